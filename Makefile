@@ -1,0 +1,58 @@
+EXTENSION = ufl_qa
+VERSION = 0.1.0
+MODULE_big = ufl_qa
+PG_CONFIG ?= pg_config
+
+CORE_SOURCES := $(sort $(shell find src/core -name '*.cc'))
+SERVER_SOURCES := $(sort $(shell find src/pg -name '*.cc'))
+UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.cc'))
+CORE_OBJECTS = $(CORE_SOURCES:%.cc=build/%.o)
+SERVER_OBJECTS = $(SERVER_SOURCES:%.cc=build/%.o)
+UNIT_OBJECTS = $(UNIT_SOURCES:%.cc=build/%.o)
+GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs'))
+
+OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
+SHLIB_LINK = -lstdc++ -lm
+DATA_built = sql/$(EXTENSION)--$(VERSION).sql
+REGRESS = $(sort $(basename $(notdir $(filter-out sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))))
+REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
+EXTRA_CLEAN = build
+
+override with_llvm = no
+PGXS := $(shell $(PG_CONFIG) --pgxs)
+include $(PGXS)
+
+# Contracting a * b + c would break the exact transformations of double-double arithmetic.
+CORE_FLAGS = -std=c++20 -ffp-contract=off -Isrc -Ibuild/src -isystem /usr/include/eigen3 \
+	-DEIGEN_DONT_PARALLELIZE -DXXH_INLINE_ALL -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
+SERVER_FLAGS = -isystem $(includedir_server) $(filter-out -I. -I./ -I$(includedir_server),$(CPPFLAGS)) \
+	-fno-strict-aliasing -fwrapv
+OPTIMIZE ?= -O2 -g1 -fno-omit-frame-pointer -fstack-protector-strong
+
+# Only the server layer sees the server's headers.
+$(SERVER_OBJECTS): LAYER_FLAGS = $(SERVER_FLAGS)
+
+build/%.o: %.cc | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CXX) $(CORE_FLAGS) $(LAYER_FLAGS) $(OPTIMIZE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+
+build/%_generated.h: %.fbs
+	flatc --cpp --scoped-enums -o $(@D) $<
+
+$(DATA_built): $(sort $(wildcard sql/install/*.sql))
+	cat $^ > $@
+
+build/unit_tests: $(CORE_OBJECTS) $(UNIT_OBJECTS)
+	$(CXX) $^ -o $@ -lgtest -lgtest_main -lrapidcheck -pthread
+
+unit: build/unit_tests
+	RC_PARAMS=seed=1 $< --gtest_brief=1
+
+generated: $(GENERATED)
+
+print-tidy-flags:
+	@echo $(CORE_FLAGS) $(SERVER_FLAGS)
+
+.PHONY: unit generated print-tidy-flags
+
+-include $(OBJS:.o=.d) $(UNIT_OBJECTS:.o=.d)

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace ufl {
+
+// Counted memory. Past the innermost MemoryLimit it throws an Error of kind kMemoryLimit.
+[[nodiscard]] void* Allocate(size_t bytes);
+void Release(void* block, size_t bytes) noexcept;
+[[nodiscard]] size_t BytesInUse();
+
+// While it lives, counted memory may grow by at most `bytes`, and by no more than outer limits
+// allow.
+class MemoryLimit {
+ public:
+  explicit MemoryLimit(size_t bytes);
+  ~MemoryLimit();
+  MemoryLimit(const MemoryLimit&) = delete;
+  MemoryLimit& operator=(const MemoryLimit&) = delete;
+
+ private:
+  size_t outer_ceiling_;
+};
+
+template <class T>
+struct CountedAllocator {
+  using value_type = T;
+
+  CountedAllocator() = default;
+  template <class Other>
+  CountedAllocator(const CountedAllocator<Other>&) {}  // NOLINT(google-explicit-constructor)
+
+  // NOLINTBEGIN(bugprone-sizeof-expression, readability-identifier-naming)
+  T* allocate(size_t count) { return static_cast<T*>(Allocate(count * sizeof(T))); }
+  void deallocate(T* block, size_t count) noexcept { Release(block, count * sizeof(T)); }
+  // NOLINTEND(bugprone-sizeof-expression, readability-identifier-naming)
+
+  friend bool operator==(const CountedAllocator&, const CountedAllocator&) { return true; }
+};
+
+// For whatever grows with the data.
+template <class T>
+using Vector = std::vector<T, CountedAllocator<T>>;
+
+}  // namespace ufl

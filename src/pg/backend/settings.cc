@@ -1,0 +1,31 @@
+#include "pg/backend/settings.h"
+
+#include "pg/backend/server.h"
+
+extern "C" {
+#include <utils/guc.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Planning a learned table loads the library, and that can happen inside a parallel query.
+constexpr int kLoadAnywhere = GUC_ALLOW_IN_PARALLEL;
+
+void DefineInteger(const char* name, const char* description, int* value, int least, int most,
+                   int unit = 0) {
+  DefineCustomIntVariable(name, description, nullptr, value, *value, least, most, PGC_USERSET,
+                          kLoadAnywhere | unit, nullptr, nullptr, nullptr);
+}
+
+}  // namespace
+
+void DefineSettings() {
+  DefineInteger("ufl_qa.memory_limit", "Memory that one call may use.", &settings.memory_limit_kb,
+                1024, MAX_KILOBYTES, GUC_UNIT_KB);
+  DefineInteger("ufl_qa.max_terms", "Terms that one regression may have.", &settings.max_terms, 1,
+                20000);
+  MarkGUCPrefixReserved("ufl_qa");
+}
+
+}  // namespace ufl::pg

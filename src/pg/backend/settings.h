@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+namespace ufl::pg {
+
+struct Settings {
+  int memory_limit_kb = 1024 * 1024;
+  int max_terms = 2000;
+};
+
+inline Settings settings;
+
+[[nodiscard]] inline size_t MemoryLimitBytes() {
+  return static_cast<size_t>(settings.memory_limit_kb) * 1024;
+}
+
+// May longjmp.
+void DefineSettings();
+
+}  // namespace ufl::pg

@@ -1,0 +1,45 @@
+#pragma once
+
+// A user's query text, from parsing to running. Everything here throws, and never longjmps.
+
+#include <string>
+
+#include "core/base/function_ref.h"
+#include "pg/backend/server.h"
+
+extern "C" {
+#include <executor/tuptable.h>
+#include <nodes/params.h>
+#include <nodes/plannodes.h>
+}
+
+namespace ufl::pg {
+
+// Lives in the memory context that was current when it was parsed.
+struct Statement {
+  const char* text;  // A whole SELECT, also where the user gave only what follows FROM.
+  Query* query;      // Rewritten: views are expanded, and row security is attached.
+  Oid* parameter_types;
+  int parameter_count;
+};
+
+enum class Parameters : bool { kRefused, kInferred };
+
+// Accepts one SELECT that neither writes nor locks rows, or anything that may follow FROM. The
+// caller must have every privilege that running it would need.
+[[nodiscard]] Statement ParseStatement(const std::string& text,
+                                       Parameters parameters = Parameters::kRefused);
+
+// Runs `body` in read-only mode, so that no function in a user's query can write, under one
+// snapshot. Call it after ParseStatement: the snapshot is then no older than the locks.
+void ReadOnly(FunctionRef<void()> body);
+
+// Planning changes a query, so this plans a copy. `options` are the server's CURSOR_OPT flags.
+[[nodiscard]] PlannedStmt* Plan(const Query* query, const char* text, int options,
+                                ParamListInfo parameters = nullptr);
+
+// Runs a plan to its end under the active snapshot. `receive` may throw.
+void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
+             FunctionRef<void(TupleTableSlot*)> receive);
+
+}  // namespace ufl::pg
