@@ -1,0 +1,1 @@
+"""Tests that need several sessions or servers."""
