@@ -1,5 +1,5 @@
 EXTENSION = ufl_qa
-VERSION = 0.1.0
+EXTENSION_VERSION = 0.1.0
 MODULE_big = ufl_qa
 PG_CONFIG ?= pg_config
 
@@ -13,7 +13,7 @@ GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs'
 
 OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
 SHLIB_LINK = -lstdc++ -lm
-DATA_built = sql/$(EXTENSION)--$(VERSION).sql
+DATA_built = sql/$(EXTENSION)--$(EXTENSION_VERSION).sql
 REGRESS = $(sort $(basename $(notdir $(filter-out sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
 EXTRA_CLEAN = build
