@@ -22,7 +22,7 @@ die() {
 have() { command -v -- "$1" >/dev/null; }
 
 # Prints the comment at the top of the running script.
-usage() { sed -n '2,/^$/s/^# \{0,1\}//p' "$0"; }
+usage() { sed -n '2,/^$/s/^# \{0,1\}//p' "$ROOT/scripts/${0##*/}"; }
 
 # Runs a command, and shows its output only if it fails.
 quietly() {

@@ -1,0 +1,83 @@
+# shellcheck shell=bash
+# The linters. Source it after packages.sh, and call it from the checkout's root.
+
+# shellcheck disable=SC2034 # For the script that sources this file.
+readonly LINT_PACKAGES=(clang-format clang-tidy shellcheck mypy python3-typeshed)
+readonly RUFF_VERSION=0.16
+readonly RUFF_PREFIX=$ROOT/build/tools/ruff
+
+is_shell_script() {
+  [[ $1 == *.sh ]] || { [[ ${1##*/} != *.* ]] && [[ $(head -n 1 -- "$1") == '#!'*sh ]]; }
+}
+
+# Sorts the files under the given paths into one array for each tool.
+collect_files() {
+  local file
+  cpp_files=() tidy_files=() shell_files=() python_files=() typed_files=()
+  # Largest first, so that no core is left with a slow file at the end.
+  while read -r _ file; do
+    case $file in
+      *.cc) cpp_files+=("$file") tidy_files+=("$file") ;;
+      *.h) cpp_files+=("$file") ;;
+      */test_*.py) python_files+=("$file") ;;
+      *.py) python_files+=("$file") typed_files+=("$file") ;;
+      *) if is_shell_script "$file"; then shell_files+=("$file"); fi ;;
+    esac
+  done < <(find "$@" -type f -printf '%s %p\n' | sort -rn)
+  # In a folder, a header is checked through the files that include it.
+  for file; do
+    [[ $file != *.h ]] || tidy_files+=("$file")
+  done
+}
+
+run_clang_format() { clang-format --dry-run --Werror "$@"; }
+
+run_clang_tidy() {
+  local flags
+  quietly project_make generated || return
+  flags=$(project_make --silent print-tidy-flags) || return
+  export -f quietly say
+  # shellcheck disable=SC2086 # The flags are separate words.
+  printf '%s\0' "$@" | xargs -0 -P "$(nproc)" -I{} bash -c 'quietly "$@"' bash \
+    clang-tidy --quiet {} -- -xc++ $flags
+}
+
+run_shellcheck() { shellcheck --external-sources "$@"; }
+
+run_mypy() { MYPYPATH=tests "$PYTHON" -m mypy --no-error-summary "$@"; }
+
+# Debian 12 has no ruff; conda-forge does.
+find_ruff() {
+  PATH=$RUFF_PREFIX/bin:$PATH
+  have ruff && return
+  have micromamba || return
+  say "Installing ruff $RUFF_VERSION from conda-forge into ${RUFF_PREFIX#"$ROOT"/}"
+  quietly micromamba create --yes --prefix "$RUFF_PREFIX" --override-channels \
+    --channel conda-forge "ruff=$RUFF_VERSION"
+}
+
+run_ruff() {
+  if ! find_ruff; then
+    say "ruff is missing: put ruff $RUFF_VERSION, or micromamba to install it, on the PATH."
+    if [[ -n ${CI-} ]]; then return 1; else return "$SKIPPED"; fi
+  fi
+  local status=0
+  ruff check --quiet "$@" || status=1
+  ruff format --quiet --diff "$@" || status=1
+  return "$status"
+}
+
+lint_with() {
+  local tool=$1
+  shift
+  (($# == 0)) || step "$tool" "run_${tool//-/_}" "$@"
+}
+
+lint() {
+  collect_files "$@"
+  lint_with clang-format "${cpp_files[@]}"
+  lint_with shellcheck "${shell_files[@]}"
+  lint_with ruff "${python_files[@]}"
+  lint_with mypy "${typed_files[@]}"
+  lint_with clang-tidy "${tidy_files[@]}"
+}

@@ -1,0 +1,104 @@
+# shellcheck shell=bash
+# Installs the Debian packages that a script needs. Source it after common.sh.
+
+readonly SERVER_PACKAGE=postgresql-$SERVER_MAJOR
+readonly HEADERS_PACKAGE=postgresql-server-dev-$SERVER_MAJOR
+readonly BUILD_PACKAGES=(g++ make libeigen3-dev libboost-math-dev robin-map-dev libxxhash-dev
+  nlohmann-json3-dev libflatbuffers-dev flatbuffers-compiler)
+# Early minor releases lack this function, without which estimates could leak hidden rows.
+readonly NEWEST_SYMBOL=all_rows_selectable
+# Debian's Python modules are invisible to any other python3 on the PATH.
+# shellcheck disable=SC2034 # For the scripts that source this file.
+readonly PYTHON=/usr/bin/python3
+
+# Prints the packages that would give PG_CONFIG a recent server and its headers.
+missing_server_packages() {
+  local bindir=/nonexistent headers=/nonexistent
+  if have "$PG_CONFIG"; then
+    bindir=$("$PG_CONFIG" --bindir)
+    headers=$("$PG_CONFIG" --includedir-server)
+  fi
+  grep -qs "$NEWEST_SYMBOL" "$bindir/postgres" || echo "$SERVER_PACKAGE"
+  grep -qs "$NEWEST_SYMBOL" "$headers/utils/selfuncs.h" || echo "$HEADERS_PACKAGE"
+}
+
+missing_packages() {
+  local package
+  for package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed* ]] ||
+      echo "$package"
+  done
+}
+
+as_root() {
+  if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+can_become_root() {
+  ((EUID == 0)) && return
+  have sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }
+}
+
+ask_to_install() {
+  local reason=$1
+  shift
+  say "${0##*/}: $reason. Install these packages, then run this again:"
+  say "  apt-get update && apt-get install --no-install-recommends $*"
+  exit 1
+}
+
+would_upgrade_running_server() {
+  have pg_lsclusters &&
+    grep -q "^$SERVER_MAJOR .* online" <<<"$(pg_lsclusters --no-header)" &&
+    grep -q "^Inst $SERVER_PACKAGE " <<<"$(apt-get -s install --no-install-recommends "$@")"
+}
+
+# Debian's packages create a cluster and start or stop the existing ones. They find the commands
+# for that on dpkg's PATH, so for this one run those commands do nothing.
+install_leaving_clusters_alone() (
+  shims=$(mktemp -d)
+  trap 'rm -rf -- "$shims"' EXIT
+  for name in pg_createcluster invoke-rc.d deb-systemd-invoke; do
+    ln -s /bin/true "$shims/$name"
+  done
+  quietly as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
+    apt-get install --yes --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 \
+    -o DPkg::Path="$shims:/usr/sbin:/usr/bin:/sbin:/bin" "$@" </dev/null
+)
+
+install_packages() {
+  say "Installing Debian packages: $*"
+  can_become_root || ask_to_install "installing needs root" "$@"
+  # One unreachable source fails the update, yet the others may have all that we need.
+  quietly as_root apt-get update || true
+  if would_upgrade_running_server "$@"; then
+    ask_to_install "this would upgrade a PostgreSQL $SERVER_MAJOR that is running" "$@"
+  fi
+  install_leaving_clusters_alone "$@" || ask_to_install "apt-get failed" "$@"
+}
+
+# Makes sure of PostgreSQL, what the build needs, and the packages given.
+require_packages() {
+  local missing
+  mapfile -t missing < <(missing_server_packages)
+  if ((${#missing[@]} > 0)) && [[ $PG_CONFIG != "$DEBIAN_PG_CONFIG" ]]; then
+    die "PG_CONFIG=$PG_CONFIG does not lead to a recent minor release of PostgreSQL with its" \
+      "server and headers. Unset it to use Debian's PostgreSQL $SERVER_MAJOR."
+  fi
+  if ! have apt-get; then
+    say "This is not Debian, so nothing is checked or installed. Needed, by Debian's names:"
+    say "  $SERVER_PACKAGE $HEADERS_PACKAGE ${BUILD_PACKAGES[*]} $*"
+    ((${#missing[@]} == 0)) || die "set PG_CONFIG to the pg_config of your PostgreSQL"
+    return
+  fi
+  mapfile -t -O "${#missing[@]}" missing < <(missing_packages "${BUILD_PACKAGES[@]}" "$@")
+  ((${#missing[@]} > 0)) || return 0
+  install_packages "${missing[@]}"
+  [[ -z $(missing_server_packages) ]] ||
+    die "apt's PostgreSQL $SERVER_MAJOR is too old; enable Debian's updates and run this again"
+}
+
+build_extension() {
+  project_make --question ufl_qa.so >/dev/null 2>&1 || say "Building ufl_qa"
+  quietly project_make || die "the extension did not build"
+}
