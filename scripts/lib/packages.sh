@@ -36,13 +36,15 @@ as_root() {
 
 can_become_root() {
   ((EUID == 0)) && return
-  have sudo && { sudo -n true 2>/dev/null || { [[ -t 0 ]] && sudo -v; }; }
+  have sudo || return
+  sudo -n true 2>/dev/null ||
+    { [[ -t 0 ]] && sudo -v -p "Password for %p, to install the missing packages ($*): "; }
 }
 
 ask_to_install() {
   local reason=$1
   shift
-  say "${0##*/}: $reason. Install these packages, then run this again:"
+  say "${0##*/}: $reason. Run this as root, then try again:"
   say "  apt-get update && apt-get install --no-install-recommends $*"
   exit 1
 }
@@ -67,8 +69,10 @@ install_leaving_clusters_alone() (
 )
 
 install_packages() {
+  if ! can_become_root "$@"; then
+    ask_to_install "packages are missing, and installing them needs root" "$@"
+  fi
   say "Installing Debian packages: $*"
-  can_become_root || ask_to_install "installing needs root" "$@"
   # One unreachable source fails the update, yet the others may have all that we need.
   quietly as_root apt-get update || true
   if would_upgrade_running_server "$@"; then
