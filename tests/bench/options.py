@@ -1,0 +1,91 @@
+"""The command line."""
+
+import argparse
+import math
+from dataclasses import dataclass
+from pathlib import Path
+
+SUITES = {
+    "retail": "a snowflake of 10M facts and 38 features",
+    "housing": "six tables whose many-to-many join has 400M rows",
+    "untidy": "stars of 2M facts with shuffled rows, text keys, NULLs and more",
+    "wide": "one table of 200,000 rows and 100 features",
+    "tiny": "100 rows, at every scale",
+    "growth": "time and memory at 3M facts and at 30M",
+}
+PEERS = ("sql", "r", "duckdb", "madlib")
+
+
+@dataclass(frozen=True)
+class Options:
+    suites: list[str]
+    scale: float
+    peers: list[str]
+    peer_share: float | None
+    peer_limit: float
+    runs: int
+    set: list[str]
+    psql: bool
+    csv: Path | None
+    source: str | None
+    label: str | None
+
+
+def positive(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise argparse.ArgumentTypeError("must be above 0")
+    return float(text)
+
+
+def peer_list(text: str) -> list[str]:
+    names = [] if text == "none" else text.split(",")
+    if not set(names) <= set(PEERS):
+        raise argparse.ArgumentTypeError(f"must be none, or some of {','.join(PEERS)}")
+    return names
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Times ufl_qa beside count(*) and its peers, and prints one table of ratios.",
+        epilog="suites:\n" + "\n".join(f"  {name:9}{about}" for name, about in SUITES.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add = parser.add_argument
+    add("suites", nargs="*", metavar="SUITE", help="all by default, unless --csv is given")
+    add("--scale", type=positive, default=1, help="multiplies the sizes of the data (1)")
+    add("--peers", type=peer_list, default=list(PEERS), help=f"none, or some of {','.join(PEERS)}")
+    add("--peer-share", type=positive, metavar="SHARE", help="of the data, for the slow peers")
+    add("--peer-limit", type=positive, default=60, metavar="SECONDS", help="cuts a peer off (60)")
+    add("--runs", type=int, default=7, help="a time is the median of this many runs (7)")
+    add("--set", action="append", default=[], metavar="NAME=VALUE", help="a session's setting")
+    add("--psql", action="store_true", help="open psql on each data set after timing it")
+    add("--csv", type=Path, metavar="FOLDER", help="holds schema.sql, and TABLE.csv[.gz] files")
+    add("--source", help="for --csv: a SELECT, a table or a join")
+    add("--label", help="for --csv: the column to predict; all others are features")
+    return parser
+
+
+def parse_options() -> Options:
+    parser = make_parser()
+    given = parser.parse_intermixed_args()
+    if unknown := [name for name in given.suites if name not in SUITES]:
+        parser.error(f"no suite {unknown[0]}; there are {', '.join(SUITES)}")
+    if given.runs < 1:
+        parser.error("--runs must be at least 1")
+    if not all("=" in setting for setting in given.set):
+        parser.error("--set takes NAME=VALUE")
+    if len({value is None for value in (given.csv, given.source, given.label)}) > 1:
+        parser.error("--csv, --source and --label go together")
+    if given.csv is None:
+        given.suites = given.suites or list(SUITES)
+    elif (given.csv / "schema.sql").is_file():
+        given.suites.append("folder")
+    else:
+        parser.error(f"{given.csv} has no schema.sql")
+    return Options(**vars(given))
+
+
+if __name__ == "__main__":
+    parse_options()

@@ -1,0 +1,92 @@
+"""Times peers beside us on the same rows, and checks that their answers are ours."""
+
+import math
+import subprocess
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench.database import Database
+from bench.peers.duckdb import DuckDb
+from bench.peers.madlib import Madlib
+from bench.peers.peer import Peer, Task
+from bench.peers.r import RWithExport
+from bench.peers.sums import SqlSums
+from bench.problem import INTERCEPT, Problem, spell_out
+from bench.report import Figure, MeasurementError, Row
+from bench.run import Run
+
+# Uncentred sums in doubles, which three of the peers use, keep no more on ordinary data.
+LEAST_DIGITS = 5
+TWICE_AS_FAST = 0.5
+USUAL_PEERS = (SqlSums(), RWithExport(), DuckDb(), Madlib())
+
+
+@dataclass(frozen=True)
+class Coefficient:
+    estimate: float
+    std_error: float
+
+
+def digits_in_common(ours: Sequence[Coefficient], theirs: Sequence[float]) -> int:
+    """The fewest over all terms. A coefficient near 0 is judged against its standard error."""
+    if not all(map(math.isfinite, theirs)):
+        return 0
+    worst = max(
+        abs(value - our.estimate) / max(abs(our.estimate), our.std_error, 1e-300)
+        for our, value in zip(ours, theirs, strict=True)
+    )
+    return max(0, math.floor(-math.log10(max(worst, 1e-15))))
+
+
+def usable(run: Run, peers: Sequence[Peer]) -> list[Peer]:
+    """Those that the options ask for and that are installed."""
+    asked = [peer for peer in peers if peer.key in run.options.peers]
+    for peer in asked:
+        if not peer.installed():
+            run.report.note(f"Not installed, so left out: {peer.key}.")
+    return [peer for peer in asked if peer.installed()]
+
+
+def race(peer: Peer, task: Task, ours: Mapping[str, Coefficient]) -> tuple[Figure, int | None]:
+    """The peer's time, and the digits that it shares with us unless it was cut off."""
+    try:
+        answer = peer.fit(task)
+    except (TimeoutError, subprocess.TimeoutExpired):
+        # The server goes on with an export whose client was killed.
+        task.db.run(
+            """SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+               WHERE datname = current_database() AND pid <> pg_backend_pid()"""
+        )
+        return Figure(task.limit, cut_off=True), None
+    expected = [ours[term] for term in (INTERCEPT, *task.design.terms)]
+    return Figure(answer.seconds), digits_in_common(expected, answer.coefficients)
+
+
+def compare_with_peers(
+    run: Run, db: Database, problem: Problem, peers: Sequence[Peer] = USUAL_PEERS
+) -> None:
+    if not (peers := usable(run, peers)):
+        return
+    (our_time,) = db.medians([problem.fit()], run.options.runs)
+    rows = db.run(problem.fit())
+    ours = {
+        term: Coefficient(value, error or 0) for term, value, error in rows if value is not None
+    }
+    if len(ours) < len(rows):
+        run.report.note(
+            f"{problem.case}: all fits leave out {len(rows) - len(ours)} aliased terms."
+        )
+    design = spell_out(db, problem, {term: term in ours for term, _, _ in rows})
+    with tempfile.TemporaryDirectory(prefix="ufl_qa_bench.") as folder:
+        task = Task(db, design, Path(folder), run.options.peer_limit, run.options.runs)
+        for peer in peers:
+            with run.report.catching_failure(f"{problem.case}, {peer.title}"):
+                time, digits = race(peer, task, ours)
+                answers = "cut off" if digits is None else f"{digits} digits agree"
+                run.report.add(
+                    Row(problem.case, peer.title, our_time, time, TWICE_AS_FAST, answers)
+                )
+                if digits is not None and digits < LEAST_DIGITS:
+                    raise MeasurementError(f"its coefficients share only {digits} digits with ours")

@@ -1,0 +1,67 @@
+"""What all peers have in common."""
+
+import statistics
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import psycopg2.errors
+
+from bench.database import Database
+from bench.problem import Design
+
+SLOW_SECONDS = 1
+
+
+@dataclass(frozen=True)
+class Task:
+    db: Database
+    design: Design
+    folder: Path  # For exported files.
+    limit: float  # Seconds, past which a peer raises TimeoutError or subprocess.TimeoutExpired.
+    runs: int
+
+
+@dataclass(frozen=True)
+class Answer:
+    seconds: float
+    coefficients: Sequence[float]  # The intercept, then the design's terms.
+
+
+class Peer(ABC):
+    key: str  # As --peers names it.
+    title: str
+
+    def installed(self) -> bool:
+        return True
+
+    @abstractmethod
+    def fit(self, task: Task) -> Answer: ...
+
+
+def median_answer(task: Task, fit_once: Callable[[], Answer]) -> Answer:
+    """A slow fit runs once. For a quick one, that first run is the warm-up."""
+    first = fit_once()
+    if first.seconds > SLOW_SECONDS:
+        return first
+    seconds = statistics.median(fit_once().seconds for _ in range(task.runs))
+    return Answer(seconds, first.coefficients)
+
+
+def fit_in_server(task: Task, query: str, finish: Callable[[list[float]], list[float]]) -> Answer:
+    """Times a query for one array, which `finish` turns into coefficients."""
+
+    def fit_once() -> Answer:
+        seconds, rows = task.db.timed(query)
+        return Answer(seconds, finish(rows[0][0]))
+
+    task.db.run(f"SET statement_timeout = {max(1, round(task.limit * 1000))}")
+    try:
+        return median_answer(task, fit_once)
+    except psycopg2.errors.QueryCanceled as error:
+        if "statement timeout" in str(error):
+            raise TimeoutError from error
+        raise
+    finally:
+        task.db.run("RESET statement_timeout")

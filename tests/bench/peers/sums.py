@@ -1,0 +1,37 @@
+"""Least squares from sums of products, as one would write it in plain SQL."""
+
+import numpy as np
+
+from bench.peers.peer import Answer, Peer, Task, fit_in_server
+from bench.problem import Design
+
+
+def pairs(design: Design) -> list[tuple[str, str]]:
+    """The upper triangle of the cofactor matrix, row by row. The label comes last."""
+    columns = ["1", *design.columns, "y"]
+    return [(a, b) for row, a in enumerate(columns) for b in columns[row:]]
+
+
+def flat_sums(design: Design) -> str:
+    """A query for one array: the sum over the flat join for each of `pairs`."""
+    sums = [
+        "count(*)" if b == "1" else f"sum({b})" if a == "1" else f"sum({a} * {b})"
+        for a, b in pairs(design)
+    ]
+    return f"SELECT ARRAY[{', '.join(sums)}] FROM ({design.rows}) design"
+
+
+def solve(design: Design, sums: list[float]) -> list[float]:
+    size = len(design.terms) + 2
+    matrix = np.zeros((size, size))
+    matrix[np.triu_indices(size)] = sums
+    matrix += np.triu(matrix, 1).T
+    return [float(value) for value in np.linalg.solve(matrix[:-1, :-1], matrix[:-1, -1])]
+
+
+class SqlSums(Peer):
+    key = "sql"
+    title = "sums over the flat join in SQL"
+
+    def fit(self, task: Task) -> Answer:
+        return fit_in_server(task, flat_sums(task.design), lambda sums: solve(task.design, sums))

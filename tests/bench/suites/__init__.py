@@ -1,0 +1,1 @@
+"""A module for each suite, with a function `measure(run)`; options.py lists them."""
