@@ -7,6 +7,9 @@ readonly BUILD_PACKAGES=(g++ make libeigen3-dev libboost-math-dev robin-map-dev 
   nlohmann-json3-dev libflatbuffers-dev flatbuffers-compiler)
 # Early minor releases lack this function, without which estimates could leak hidden rows.
 readonly NEWEST_SYMBOL=all_rows_selectable
+# By default apt would upgrade an installed server along with the headers from the same source.
+readonly APT_INSTALL=(apt-get install --no-install-recommends
+  -o APT::Get::Upgrade-By-Source-Package=false)
 # Debian's Python modules are invisible to any other python3 on the PATH.
 # shellcheck disable=SC2034 # For the scripts that source this file.
 readonly PYTHON=/usr/bin/python3
@@ -52,7 +55,7 @@ ask_to_install() {
 would_upgrade_running_server() {
   have pg_lsclusters &&
     grep -q "^$SERVER_MAJOR .* online" <<<"$(pg_lsclusters --no-header)" &&
-    grep -q "^Inst $SERVER_PACKAGE " <<<"$(apt-get -s install --no-install-recommends "$@")"
+    grep -q "^Inst $SERVER_PACKAGE " <<<"$("${APT_INSTALL[@]}" --simulate "$@")"
 }
 
 # Debian's packages create a cluster and start or stop the existing ones. They find the commands
@@ -64,7 +67,7 @@ install_leaving_clusters_alone() (
     ln -s /bin/true "$shims/$name"
   done
   quietly as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
-    apt-get install --yes --no-install-recommends --no-remove -o DPkg::Lock::Timeout=300 \
+    "${APT_INSTALL[@]}" --yes --no-remove -o DPkg::Lock::Timeout=300 \
     -o DPkg::Path="$shims:/usr/sbin:/usr/bin:/sbin:/bin" "$@" </dev/null
 )
 

@@ -1,6 +1,7 @@
 """A database on the throwaway server, with what loading and timing need."""
 
 import os
+import signal
 import statistics
 import subprocess
 import time
@@ -39,6 +40,12 @@ class Database(Session):
     def psql(self, *arguments: str | Path, **options: Any) -> None:
         command = ("psql", "--quiet", "--set=ON_ERROR_STOP=1", *arguments)
         run_program(*command, env=self.environment, **options)
+
+    def open_prompt(self) -> None:
+        # Ctrl-C is for psql while it runs.
+        handler = signal.signal(signal.SIGINT, lambda *_: None)
+        subprocess.run(["psql"], env=self.environment, check=False)
+        signal.signal(signal.SIGINT, handler)
 
     def generate(self, script: str, **variables: object) -> None:
         """Runs data/SCRIPT.sql with these psql variables."""

@@ -1,7 +1,6 @@
 """What a suite works with: the options, databases, and comparisons that end as rows."""
 
 import os
-import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -54,7 +53,7 @@ class Run:
                 db.use_workers(0)
                 yield db
                 if self.options.psql:
-                    subprocess.run(["psql"], env=db.environment, check=False)
+                    db.open_prompt()
 
     def compare(
         self, db: Database, problem: Problem, beside: str, query: str, target: float | None

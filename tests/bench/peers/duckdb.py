@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 from pathlib import Path
 
 from bench.database import identifier, literal, run_program
@@ -52,9 +51,7 @@ def time_query(file: Path, query: str, runs: int, timeout: float) -> tuple[float
 class DuckDb(Peer):
     key = "duckdb"
     title = "DuckDB, sums over the flat join"
-
-    def installed(self) -> bool:
-        return shutil.which("duckdb") is not None
+    program = "duckdb"
 
     def query(self, task: Task) -> str:
         return flat_sums(task.design)

@@ -1,7 +1,5 @@
 """MADlib's linregr aggregate over the flat join."""
 
-import shutil
-
 from bench.database import run_program
 from bench.peers.peer import Answer, Peer, Task, fit_in_server
 
@@ -9,9 +7,7 @@ from bench.peers.peer import Answer, Peer, Task, fit_in_server
 class Madlib(Peer):
     key = "madlib"
     title = "MADlib's linregr"
-
-    def installed(self) -> bool:
-        return shutil.which("madpack") is not None
+    program = "madpack"
 
     def fit(self, task: Task) -> Answer:
         run_program("madpack", "-p", "postgres", "install", env=task.db.environment)

@@ -1,5 +1,6 @@
 """What all peers have in common."""
 
+import shutil
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -32,9 +33,10 @@ class Answer:
 class Peer(ABC):
     key: str  # As --peers names it.
     title: str
+    program: str | None = None  # What must be on the PATH.
 
     def installed(self) -> bool:
-        return True
+        return self.program is None or shutil.which(self.program) is not None
 
     @abstractmethod
     def fit(self, task: Task) -> Answer: ...

@@ -1,7 +1,6 @@
 """R's lm on the exported join. Starting R is never counted."""
 
 import os
-import shutil
 import time
 from pathlib import Path
 
@@ -25,9 +24,7 @@ def run_lm(csv: Path, runs: int, timeout: float | None) -> tuple[float, Answer]:
 class RWithExport(Peer):
     key = "r"
     title = "R's lm with its export"
-
-    def installed(self) -> bool:
-        return shutil.which("Rscript") is not None
+    program = "Rscript"
 
     def fit(self, task: Task) -> Answer:
         csv = task.folder / "rows.csv"
