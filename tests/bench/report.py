@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import psycopg2
 
-HEADINGS = ("Input", "Beside", "ufl_qa", "It", "Ratio", "Target", "", "Answers")
+HEADINGS = ("Input", "Beside", "ufl_qa", "It", "Ratio", "Target", "Result", "Answers")
 RIGHT_ALIGNED = range(2, 6)
 
 
