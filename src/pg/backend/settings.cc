@@ -4,6 +4,7 @@
 
 extern "C" {
 #include <utils/guc.h>
+#include <utils/plancache.h>
 }
 
 namespace ufl::pg {
@@ -25,6 +26,16 @@ void DefineSettings() {
                 1024, MAX_KILOBYTES, GUC_UNIT_KB);
   DefineInteger("ufl_qa.max_terms", "Terms that one regression may have.", &settings.max_terms, 1,
                 20000);
+  DefineInteger("ufl_qa.cache_size", "Memory in which one backend keeps learned models.",
+                &settings.cache_size_kb, 0, MAX_KILOBYTES, GUC_UNIT_KB);
+  // A cached plan would outlive the switch.
+  DefineCustomBoolVariable(
+      "ufl_qa.enable", "Lets the planner use learned estimates.", nullptr, &settings.enable,
+      settings.enable, PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN, nullptr,
+      [](bool enable, void*) {
+        if (enable != settings.enable) ResetPlanCache();
+      },
+      nullptr);
   MarkGUCPrefixReserved("ufl_qa");
 }
 

@@ -1,5 +1,8 @@
+#include "pg/catalog/model_cache.h"
+
 #include "pg/backend/boundary.h"
 #include "pg/backend/settings.h"
+#include "pg/planner/hooks.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -8,5 +11,7 @@ PG_MODULE_MAGIC;
 PGDLLEXPORT void _PG_init() {
   ufl::pg::DefineSettings();
   ufl::pg::InstallPollHook();
+  ufl::pg::WatchInvalidations();
+  ufl::pg::InstallPlannerHooks();
 }
 }

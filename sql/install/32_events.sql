@@ -1,0 +1,122 @@
+
+-- Event triggers keep markers and models in step with the schema. They are not in C, so that DDL
+-- goes on working on a server that has lost the library.
+
+-- Leaves a table one marker, in our schema, after LIKE copied one or a restore brought another.
+CREATE FUNCTION ufl_qa.adopt_marker(marker_id oid) RETURNS void
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  made record;
+BEGIN
+  SELECT * INTO made FROM ufl_qa.markers WHERE marker = marker_id;
+  IF NOT FOUND THEN
+    RETURN;
+  ELSIF made.schema = 'ufl_qa'::regnamespace THEN
+    PERFORM ufl_qa.drop_markers(made.relation, made.name);
+  ELSE
+    PERFORM ufl_qa.set_marker(oid, CASE WHEN relpersistence <> 't' AND relkind <> 'f'
+                                        THEN ufl_qa.marker_options(oid) END)
+    FROM pg_class WHERE oid = made.relation;
+  END IF;
+END
+$$;
+
+-- Gives the unmarked partitions under a marked table, at any depth, its options.
+CREATE FUNCTION ufl_qa.mark_partitions(parent oid) RETURNS void
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  options text := ufl_qa.marker_options(parent);
+  child oid;
+BEGIN
+  FOR child IN SELECT inhrelid FROM pg_inherits JOIN ufl_qa.learnable_tables ON relation = inhrelid
+               WHERE inhparent = parent AND options IS NOT NULL
+                 AND NOT EXISTS (SELECT FROM ufl_qa.markers m WHERE m.relation = inhrelid) LOOP
+    PERFORM ufl_qa.set_marker(child, options);
+    PERFORM ufl_qa.mark_partitions(child);
+  END LOOP;
+END
+$$;
+
+CREATE FUNCTION ufl_qa.mark_new_table(table_id oid) RETURNS void
+  LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  table_owner oid := (SELECT owner FROM ufl_qa.learnable_tables WHERE relation = table_id);
+  parent oid;
+BEGIN
+  IF table_owner IS NULL OR EXISTS (SELECT FROM ufl_qa.markers WHERE relation = table_id) THEN
+    RETURN;
+  END IF;
+  SELECT inhparent INTO parent FROM pg_inherits JOIN pg_class c ON c.oid = inhrelid
+  WHERE inhrelid = table_id AND c.relispartition;
+  IF FOUND THEN
+    PERFORM ufl_qa.set_marker(table_id, ufl_qa.marker_options(parent));
+  ELSIF EXISTS (SELECT FROM ufl_qa.learning_roles WHERE pg_has_role(learner, table_owner, 'USAGE')) THEN
+    PERFORM ufl_qa.set_marker(table_id, '');
+  END IF;
+END
+$$;
+
+CREATE FUNCTION ufl_qa.after_ddl() RETURNS event_trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  command record;
+BEGIN
+  -- Copied markers come first: their options go before the defaults.
+  FOR command IN SELECT DISTINCT object_type = 'statistics object' AS is_marker, objid, command_tag
+                 FROM pg_event_trigger_ddl_commands()
+                 WHERE NOT in_extension
+                   AND (object_type = 'statistics object'
+                        OR object_type IN ('table', 'materialized view') AND schema_name <> 'pg_temp')
+                 ORDER BY is_marker DESC, objid LOOP
+    IF command.is_marker THEN
+      PERFORM ufl_qa.adopt_marker(command.objid);
+    ELSIF command.command_tag <> 'ALTER TABLE' THEN
+      PERFORM ufl_qa.mark_new_table(command.objid);
+    ELSE
+      PERFORM ufl_qa.mark_partitions(oid) FROM pg_class WHERE oid = command.objid AND relkind = 'p';
+    END IF;
+  END LOOP;
+END
+$$;
+
+CREATE FUNCTION ufl_qa.after_drop() RETURNS event_trigger
+  LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+  marker_was_named boolean;
+BEGIN
+  SELECT bool_or(original) INTO marker_was_named FROM pg_event_trigger_dropped_objects()
+  WHERE object_type = 'statistics object' AND NOT is_temporary;
+  IF marker_was_named IS NULL THEN
+    RETURN;
+  END IF;
+  BEGIN
+    -- Of a marker that was dropped by name, nothing tells the table any more.
+    IF marker_was_named THEN
+      PERFORM ufl_qa.erase_orphans(NULL);
+    ELSE
+      PERFORM ufl_qa.erase_orphans(objid) FROM pg_event_trigger_dropped_objects()
+      WHERE object_type IN ('table', 'materialized view');
+    END IF;
+  EXCEPTION WHEN undefined_file THEN
+    NULL;  -- Dropping markers is the way out for a server without the library.
+  END;
+END
+$$;
+
+CREATE EVENT TRIGGER ufl_qa_after_ddl ON ddl_command_end
+  WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW',
+               'CREATE SCHEMA', 'CREATE STATISTICS', 'ALTER TABLE')
+  EXECUTE FUNCTION ufl_qa.after_ddl();
+CREATE EVENT TRIGGER ufl_qa_after_drop ON sql_drop EXECUTE FUNCTION ufl_qa.after_drop();
+ALTER EVENT TRIGGER ufl_qa_after_drop ENABLE ALWAYS;
+
+REVOKE EXECUTE ON FUNCTION ufl_qa.adopt_marker, ufl_qa.mark_partitions, ufl_qa.mark_new_table,
+  ufl_qa.after_ddl, ufl_qa.after_drop FROM PUBLIC;
+
+COMMENT ON FUNCTION ufl_qa.adopt_marker IS 'Internal: makes a new marker its table''s only one';
+COMMENT ON FUNCTION ufl_qa.mark_partitions IS 'Internal: marks the partitions of a learned table';
+COMMENT ON FUNCTION ufl_qa.mark_new_table IS 'Internal: marks a new table if its parent or its owner asks for it';
+COMMENT ON FUNCTION ufl_qa.after_ddl IS 'Internal: the body of ufl_qa_after_ddl';
+COMMENT ON FUNCTION ufl_qa.after_drop IS 'Internal: the body of ufl_qa_after_drop';
+COMMENT ON EVENT TRIGGER ufl_qa_after_ddl IS 'Marks new tables and partitions for learning';
+COMMENT ON EVENT TRIGGER ufl_qa_after_drop IS 'Erases the models of dropped tables';

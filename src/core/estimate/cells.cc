@@ -1,0 +1,114 @@
+#include "core/estimate/cells.h"
+
+#include <algorithm>
+#include <numeric>
+#include <random>
+
+#include "core/base/interrupt.h"
+
+namespace ufl::estimate {
+namespace {
+
+constexpr size_t kLeastCells = 4;
+constexpr size_t kMostCells = 4096;
+constexpr size_t kBytesPerCell = 12;
+// NULL and the smallest value, which bounds the others from below.
+constexpr size_t kLoneRanks = 2;
+
+std::vector<uint32_t> RunsOfDepth(std::span<const uint32_t> weights, uint64_t depth, size_t alone) {
+  std::vector<uint32_t> ends;
+  uint64_t held = 0;
+  for (uint32_t item = 0; item < weights.size(); ++item) {
+    held += weights[item];
+    if (item < alone || held >= depth || item + 1 == weights.size() || weights[item + 1] >= depth) {
+      ends.push_back(item + 1);
+      held = 0;
+    }
+  }
+  return ends;
+}
+
+// How many values of the table each value that was seen once stands for, by Haas and Stokes'
+// estimator of the number of distinct values.
+double ValuesPerSingleton(std::span<const uint32_t> counts, double sampled_share) {
+  const double rows = std::accumulate(counts.begin(), counts.end(), 0.0);
+  const auto singletons = static_cast<double>(std::ranges::count(counts, 1));
+  if (singletons == 0) return 1;
+  const auto seen = static_cast<double>(counts.size());
+  const double distinct = rows * seen / (rows - singletons + singletons * sampled_share);
+  return 1 + (distinct - seen) / singletons;
+}
+
+CodedColumn Code(const RankedColumn& column, size_t limit, double sampled_share,
+                 std::span<const uint32_t> row_order) {
+  Vector<uint32_t> counts(column.values.size());
+  for (const uint32_t rank : column.ranks) ++counts[rank];
+  const double per_singleton = ValuesPerSingleton(std::span(counts).subspan(1), sampled_share);
+
+  CodedColumn coded;
+  Vector<uint16_t> cell_of_rank(counts.size());
+  uint32_t rank = 0;
+  uint32_t rows = 0;
+  for (const uint32_t end : EqualDepthRuns(counts, limit, kLoneRanks)) {
+    double distinct = 0;
+    for (; rank < end; ++rank) {
+      cell_of_rank[rank] = coded.row_ends.size();
+      rows += counts[rank];
+      distinct += counts[rank] == 1 ? per_singleton : 1;
+    }
+    coded.row_ends.push_back(rows);
+    coded.distinct.push_back(distinct < 1.5 ? 1 : static_cast<float>(distinct));
+    coded.values += column.values[end - 1];
+    coded.value_ends.push_back(coded.values.size());
+  }
+  coded.cells.reserve(row_order.size());
+  for (const uint32_t row : row_order) coded.cells.push_back(cell_of_rank[column.ranks[row]]);
+  return coded;
+}
+
+size_t BytesPerCell(const RankedColumn& column) {
+  size_t bytes = 0;
+  for (const std::string_view value : column.values) bytes += value.size();
+  return kBytesPerCell + bytes / column.values.size() + 1;
+}
+
+}  // namespace
+
+size_t CodedColumn::StoredBytes() const { return row_ends.size() * kBytesPerCell + values.size(); }
+
+std::vector<uint32_t> EqualDepthRuns(std::span<const uint32_t> weights, size_t limit,
+                                     size_t alone) {
+  if (weights.size() <= limit) return RunsOfDepth(weights, 0, alone);
+  uint64_t too_fine = 0;
+  uint64_t fits = std::accumulate(weights.begin(), weights.end(), uint64_t{1});
+  while (too_fine + 1 < fits) {
+    const uint64_t depth = std::midpoint(too_fine, fits);
+    (RunsOfDepth(weights, depth, alone).size() <= limit ? fits : too_fine) = depth;
+  }
+  return RunsOfDepth(weights, fits, alone);
+}
+
+std::vector<CodedColumn> CodeColumns(const TrainingRows& training, size_t bytes) {
+  Vector<uint32_t> row_order(training.rows);
+  std::iota(row_order.begin(), row_order.end(), 0);
+  std::ranges::shuffle(row_order, std::mt19937(training.rows));
+
+  std::vector<size_t> fewest_values_first(training.columns.size());
+  std::iota(fewest_values_first.begin(), fewest_values_first.end(), 0);
+  std::ranges::stable_sort(fewest_values_first, {},
+                           [&](size_t column) { return training.columns[column].values.size(); });
+
+  std::vector<CodedColumn> coded(training.columns.size());
+  size_t waiting = coded.size();
+  for (const size_t index : fewest_values_first) {
+    Poll();
+    const RankedColumn& column = training.columns[index];
+    const size_t limit =
+        std::clamp(bytes / waiting-- / BytesPerCell(column), kLeastCells, kMostCells);
+    coded[index] = Code(column, limit, training.rows / training.table_rows, row_order);
+    bytes -= std::min(bytes, coded[index].StoredBytes());
+  }
+  return coded;
+}
+
+}  // namespace ufl::estimate

@@ -1,0 +1,70 @@
+#include "core/estimate/column.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/estimate/stored.h"
+
+namespace ufl::estimate {
+
+Column::Column(const stored::Column& stored)
+    : row_ends_(SpanOf(stored.row_ends())),
+      distinct_(SpanOf(stored.distinct())),
+      value_ends_(SpanOf(stored.value_ends())),
+      values_(reinterpret_cast<const char*>(stored.values()->data()), stored.values()->size()) {
+  RequireIntact(cells() > 0 && distinct_.size() == cells() && value_ends_.size() == cells());
+  RequireIntact(std::ranges::is_sorted(row_ends_) && row_ends_.back() > 0);
+  RequireIntact(std::ranges::is_sorted(value_ends_) && value_ends_.back() <= values_.size());
+  RequireIntact(std::ranges::all_of(distinct_, [](float values) { return values >= 1; }));
+}
+
+double Column::ShareBefore(double position) const {
+  if (position >= cells()) return 1;
+  const auto cell = static_cast<uint32_t>(position);
+  const double before = cell > 0 ? row_ends_[cell - 1] : 0;
+  return (before + (position - cell) * (row_ends_[cell] - before)) / row_ends_.back();
+}
+
+double Column::Share(const ValueSet& values) const {
+  double share = 0;
+  for (const Span& span : values.spans()) share += ShareBefore(span.end) - ShareBefore(span.begin);
+  return share;
+}
+
+std::string_view Column::LargestValue(uint32_t cell) const {
+  return values_.substr(value_ends_[cell - 1], value_ends_[cell] - value_ends_[cell - 1]);
+}
+
+Span Column::Locate(const Constant& constant) const {
+  uint32_t cell = 1;
+  bool is_largest = false;
+  for (uint32_t end = cells(); cell < end && !is_largest;) {
+    const uint32_t middle = cell + (end - cell) / 2;
+    const int order = constant.compare(LargestValue(middle));
+    is_largest = order == 0;
+    if (order <= 0) cell = is_largest ? middle : middle + 1;
+    if (order > 0) end = middle;
+  }
+  const double begin = cell;
+  if (cell == cells()) return {begin, begin};
+  const double width = 1.0 / distinct_[cell];
+  if (is_largest) return {begin + 1 - width, begin + 1};
+  if (width == 1 || cell == 1) return {begin, begin};
+  const double way = constant.interpolate(LargestValue(cell - 1), LargestValue(cell));
+  const double end = std::clamp(std::isnan(way) ? 0.5 : way, width, std::max(1 - width, width));
+  return {begin + (end - width), begin + end};
+}
+
+ValueSet AnyOf(std::vector<Span> places) {
+  std::ranges::sort(places, {}, &Span::begin);
+  double taken = 0;
+  for (Span& place : places) {
+    const double shift = std::max(taken - place.begin, 0.0);
+    place = {place.begin + shift, std::min(place.end + shift, std::ceil(place.end))};
+    taken = std::max(taken, place.end);
+  }
+  return ValueSet(std::move(places));
+}
+
+}  // namespace ufl::estimate

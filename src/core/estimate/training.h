@@ -1,0 +1,29 @@
+#pragma once
+
+// The rows that a model learns from.
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/base/memory.h"
+
+namespace ufl::estimate {
+
+struct RankedColumn {
+  // The distinct values in order. The first stands for NULL, whether or not a row has it.
+  Vector<std::string_view> values;
+  // For each row, a position in `values`.
+  Vector<uint32_t> ranks;
+};
+
+// A uniform sample of a table, or all of it, with at least one row.
+struct TrainingRows {
+  uint32_t rows = 0;
+  double table_rows = 0;
+  // Rows that lie together resemble each other, so a sample of some pages counts as those pages.
+  uint32_t independent_draws = 0;
+  std::vector<RankedColumn> columns;
+};
+
+}  // namespace ufl::estimate

@@ -1,0 +1,150 @@
+#include "pg/catalog/freshness.h"
+
+#include <xxhash.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "pg/backend/boundary.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/visibilitymap.h>
+#include <access/xact.h>
+#include <access/xlog.h>
+#include <pgstat.h>
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr size_t kMostProbes = 64;
+constexpr size_t kBytesPerProbe = MaxHeapTuplesPerPage + 32;
+constexpr size_t kPagesAfterRewrite = 16;
+constexpr size_t kHashedBytes = 128;
+
+std::vector<uint8_t> TagsOf(HeapPage& page, Snapshot snapshot) {
+  std::vector<uint8_t> tags;
+  for (const HeapTupleData& row : page.VisibleRows(snapshot)) {
+    const OffsetNumber offset = ItemPointerGetOffsetNumber(&row.t_self);
+    const uint64_t hash = XXH3_64bits_withSeed(
+        GETSTRUCT(&row), std::min<size_t>(row.t_len - row.t_data->t_hoff, kHashedBytes),
+        uint64_t{offset} << 32 | HeapTupleHeaderGetRawXmin(row.t_data));
+    tags.resize(offset);
+    tags.back() = 1 + hash % 255;
+  }
+  return tags;
+}
+
+size_t ChangedOnPage(Relation table, BlockNumber pages, const stored::Probe& probe,
+                     Snapshot snapshot) {
+  std::vector<uint8_t> now;
+  if (probe.block() < pages) {
+    HeapPage page(table, probe.block());
+    if (probe.settled_at() != InvalidXLogRecPtr && page.SettledAt() == probe.settled_at()) return 0;
+    now = TagsOf(page, snapshot);
+  }
+  const flatbuffers::Vector<uint8_t>& then = *probe.tags();
+  now.resize(std::max<size_t>(now.size(), then.size()));
+  size_t changed = 0;
+  for (size_t i = 0; i < now.size(); ++i) changed += now[i] != (i < then.size() ? then[i] : 0);
+  return changed;
+}
+
+BlockNumber AllVisiblePages(Relation table) {
+  BlockNumber pages = 0;
+  Call([&] { visibilitymap_count(table, &pages, nullptr); });
+  return pages;
+}
+
+// What this backend has yet to report. May longjmp.
+int64_t PendingWrites(Oid table) {
+  const PgStat_TableStatus* pending = find_tabstat_entry(table);
+  if (pending == nullptr) return 0;
+  const PgStat_TableCounts& done = pending->t_counts;
+  int64_t writes = done.t_tuples_inserted + done.t_tuples_updated + done.t_tuples_deleted;
+  for (const auto* open = pending->trans; open != nullptr; open = open->upper) {
+    writes += open->tuples_inserted + open->tuples_updated + open->tuples_deleted;
+  }
+  return writes;
+}
+
+}  // namespace
+
+int64_t CountWrites(Relation table) {
+  // By default a transaction would go on seeing the figures that it saw first.
+  struct Uncached {
+    int outer = std::exchange(pgstat_fetch_consistency, PGSTAT_FETCH_CONSISTENCY_NONE);
+    ~Uncached() { pgstat_fetch_consistency = outer; }
+  } uncached;
+  return Call([&] {
+    const int64_t pending = PendingWrites(RelationGetRelid(table));
+    const PgStat_StatTabEntry* shared = pgstat_fetch_stat_tabentry(RelationGetRelid(table));
+    if (shared == nullptr) return pending;
+    return pending + shared->tuples_inserted + shared->tuples_updated + shared->tuples_deleted;
+  });
+}
+
+flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuilder& out,
+                                                     Relation table, BlockNumber pages,
+                                                     int64_t writes, Snapshot snapshot,
+                                                     size_t bytes) {
+  std::vector<flatbuffers::Offset<stored::Probe>> probes;
+  for (const BlockNumber block :
+       SpreadPages(pages, std::clamp<size_t>(bytes / kBytesPerProbe, 4, kMostProbes))) {
+    HeapPage page(table, block);
+    const XLogRecPtr settled_at = page.SettledAt();
+    const std::vector<uint8_t> tags = TagsOf(page, snapshot);
+    probes.push_back(stored::CreateProbeDirect(out, block, settled_at, &tags));
+  }
+  // A snapshot's xmax can lie past this transaction, which may yet write other rows.
+  const TransactionId own = GetTopTransactionIdIfAny();
+  const TransactionId horizon =
+      TransactionIdIsValid(own) && TransactionIdPrecedes(own, snapshot->xmax) ? own
+                                                                              : snapshot->xmax;
+  return stored::CreateBaselineDirect(out, table->rd_node.relNode, horizon, pages,
+                                      AllVisiblePages(table), writes, &probes);
+}
+
+bool WasRewritten(Relation table, const stored::Baseline& baseline) {
+  return table->rd_node.relNode != baseline.file();
+}
+
+bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline) {
+  if (!WasRewritten(table, baseline)) return true;
+  if (!IsHeap(table)) return false;
+  // A row that is moved keeps the number of the transaction that wrote it, even when frozen.
+  int older_less_newer = 0;
+  for (const BlockNumber block : SpreadPages(PageCount(table), kPagesAfterRewrite)) {
+    HeapPage page(table, block);
+    for (const HeapTupleData& row : page.VisibleRows(SnapshotAny)) {
+      const TransactionId writer = HeapTupleHeaderGetRawXmin(row.t_data);
+      older_less_newer += TransactionIdPrecedes(writer, baseline.horizon()) ? 1 : -1;
+    }
+  }
+  return older_less_newer > 0;
+}
+
+double ChangedRows(Relation table, const stored::Description& description, Snapshot snapshot) {
+  const stored::Baseline& baseline = *description.baseline();
+  const BlockNumber pages = PageCount(table);
+  const double learned_pages = baseline.pages();
+  const double rows_per_page = description.table_rows() / learned_pages;
+
+  double on_pages = std::max(pages - learned_pages, 0.0) * rows_per_page;
+  for (const stored::Probe* probe : *baseline.probes()) {
+    on_pages += static_cast<double>(ChangedOnPage(table, pages, *probe, snapshot)) * learned_pages /
+                baseline.probes()->size();
+  }
+  const auto counted = static_cast<double>(CountWrites(table) - baseline.writes());
+  // A page that is no longer all-visible has at least one changed row. Without the counters,
+  // nothing says that it hasn't more.
+  const bool counters_work = counted >= 0 && pgstat_track_counts && !RecoveryInProgress();
+  const double touched_pages =
+      static_cast<double>(baseline.all_visible_pages()) - AllVisiblePages(table);
+  return std::max({on_pages, counted, touched_pages * (counters_work ? 1 : rows_per_page)});
+}
+
+}  // namespace ufl::pg

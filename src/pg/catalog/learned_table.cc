@@ -1,0 +1,49 @@
+#include "pg/catalog/learned_table.h"
+
+#include <utility>
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/freshness.h"
+#include "pg/catalog/marker.h"
+
+namespace ufl::pg {
+namespace {
+
+ColumnType PresentType(Relation table, const stored::Attribute& learned) {
+  if (learned.number() < 1 || learned.number() > RelationGetNumberOfAttributes(table)) return {};
+  const auto& attribute = *TupleDescAttr(RelationGetDescr(table), learned.number() - 1);
+  if (attribute.attisdropped) return {};
+  ColumnType type = ColumnType::Of(attribute);
+  if (type.type != learned.type() || type.collation != learned.collation()) return {};
+  type.ordered &= learned.ordered();
+  return type;
+}
+
+}  // namespace
+
+std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table) {
+  if (!ReadMarker(table)) return nullptr;
+  std::optional<Description> description = Description::Read(RelationGetRelid(table));
+  if (!description || !description->has_model()) return nullptr;
+  if (!HoldsLearnedRows(table, *(*description)->baseline())) return nullptr;
+  std::optional<StoredSection> model = ReadSection(RelationGetRelid(table), Section::kModel);
+  if (!model || model->generation != description->generation()) return nullptr;
+  try {
+    return std::make_shared<LearnedTable>(table, std::move(*description), std::move(model->bytes));
+  } catch (const Error&) {
+    return nullptr;  // A damaged model must not keep the table from being read.
+  }
+}
+
+LearnedTable::LearnedTable(Relation table, Description description,
+                           std::vector<uint8_t> model_bytes)
+    : description_(std::move(description)),
+      model_bytes_(std::move(model_bytes)),
+      model_(model_bytes_) {
+  for (const stored::Attribute* attribute : *description_->attributes()) {
+    columns_.push_back(PresentType(table, *attribute));
+  }
+  columns_.resize(model_.columns().size());
+}
+
+}  // namespace ufl::pg

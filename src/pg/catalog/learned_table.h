@@ -1,0 +1,39 @@
+#pragma once
+
+// Models as a backend holds them. Everything here throws.
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "core/estimate/model.h"
+#include "pg/catalog/description.h"
+
+#include "pg/query/column_type.h"
+
+extern "C" {
+#include <utils/rel.h>
+}
+
+namespace ufl::pg {
+
+class LearnedTable {
+ public:
+  // Null if the table has no marker or no model, or holds other rows than were learned.
+  [[nodiscard]] static std::shared_ptr<const LearnedTable> Load(Relation table);
+
+  LearnedTable(Relation table, Description description, std::vector<uint8_t> model_bytes);
+
+  [[nodiscard]] const Description& description() const { return description_; }
+  [[nodiscard]] const estimate::Model& model() const { return model_; }
+  // In step with the model's columns. One that was dropped or changed since has no number.
+  [[nodiscard]] std::span<const ColumnType> columns() const { return columns_; }
+
+ private:
+  Description description_;
+  std::vector<uint8_t> model_bytes_;
+  estimate::Model model_;
+  std::vector<ColumnType> columns_;
+};
+
+}  // namespace ufl::pg

@@ -1,0 +1,156 @@
+#include "pg/catalog/learning.h"
+
+#include <algorithm>
+#include <bit>
+#include <string>
+#include <vector>
+
+#include "core/estimate/model.h"
+#include "pg/catalog/description.h"
+#include "pg/catalog/freshness.h"
+#include "pg/catalog/marker.h"
+#include "pg/catalog/options.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/query/row_sample.h"
+
+extern "C" {
+#include <catalog/partition.h>
+#include <catalog/pg_inherits.h>
+#include <storage/lmgr.h>
+#include <utils/snapmgr.h>
+#include <utils/timestamp.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr size_t kBudgetsForAllPartitions = 16;
+constexpr size_t kBudgetPerProbeByte = 16;
+// For the description's note, names and figures.
+constexpr size_t kDescriptionSlack = 512;
+
+// The partitions that hold the rows of the table to which this one belongs, itself among them.
+std::vector<Oid> SiblingsOf(Relation table) {
+  std::vector<Oid> leaves;
+  List* ancestors = Call([&] { return get_partition_ancestors(RelationGetRelid(table)); });
+  if (!table->rd_rel->relispartition || ancestors == NIL) return leaves;
+  List* tree = Call([&] { return find_all_inheritors(llast_oid(ancestors), NoLock, nullptr); });
+  for (int i = 0; i < list_length(tree); ++i) {
+    const Oid member = list_nth_oid(tree, i);
+    if (Call([&] { return get_rel_relkind(member); }) == RELKIND_RELATION) leaves.push_back(member);
+  }
+  return leaves;
+}
+
+// A partition's part of the budget halves each time that their number doubles, so the others
+// seldom have to shrink.
+estimate::LearnOptions OptionsOf(Relation table, size_t siblings) {
+  estimate::LearnOptions options = ParseOptions(ReadMarker(table).value_or(""));
+  options.budget = options.budget * kBudgetsForAllPartitions /
+                   std::bit_ceil(std::max(siblings, kBudgetsForAllPartitions));
+  return options;
+}
+
+void Store(Relation table, flatbuffers::FlatBufferBuilder& out,
+           flatbuffers::Offset<stored::Description> description, std::span<const uint8_t> model) {
+  stored::FinishDescriptionBuffer(out, description);
+  const int64_t generation = GetCurrentTimestamp();
+  ReplaceSection(RelationGetRelid(table), Section::kModel, generation, model);
+  ReplaceSection(RelationGetRelid(table), Section::kDescription, generation,
+                 {out.GetBufferPointer(), out.GetSize()});
+}
+
+void StoreNoModel(Relation table, const char* failure = nullptr) {
+  flatbuffers::FlatBufferBuilder out;
+  Store(table, out,
+        stored::CreateDescriptionDirect(out, GetCurrentTimestamp(), failure, failure != nullptr),
+        {});
+}
+
+std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
+  std::vector<stored::Attribute> attributes;
+  for (const ColumnSample& column : sample.columns) {
+    const ColumnType& type = column.type();
+    attributes.emplace_back(type.type, type.collation, type.number, type.ordered);
+  }
+  return attributes;
+}
+
+void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
+  estimate::LearnOptions options = OptionsOf(table, SiblingsOf(table).size());
+  const BlockNumber pages = PageCount(table);
+  const RowSample sample = SampleRows(
+      table, pages, snapshot,
+      estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table)));
+  if (sample.training.rows == 0) return StoreNoModel(table);
+
+  flatbuffers::FlatBufferBuilder out;
+  const auto baseline =
+      RecordBaseline(out, table, pages, writes, snapshot, options.budget / kBudgetPerProbeByte);
+  const auto attributes = out.CreateVectorOfStructs(AttributesOf(sample));
+  options.budget -= std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack);
+  const estimate::LearnedModel learned = estimate::Learn(sample.training, options);
+
+  const auto members = out.CreateVectorOfStrings(estimate::Model(learned.bytes).MemberNames());
+  flatbuffers::Offset<flatbuffers::String> note;
+  if (learned.cut_short) {
+    note = out.CreateString("the budget allows " + std::to_string(learned.sample_rows) +
+                            " sampled rows and " + std::to_string(learned.clusters) + " clusters");
+  }
+  Store(table, out,
+        stored::CreateDescription(out, GetCurrentTimestamp(), note, false, learned.bytes.size(),
+                                  sample.training.table_rows, sample.table_rows_error, members,
+                                  attributes, baseline),
+        learned.bytes);
+}
+
+}  // namespace
+
+void LearnTable(Relation table) {
+  if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) return;
+  if (!IsHeap(table)) throw Error(ErrorKind::kNotSupported, "only heap tables can be learned");
+  const ScratchContext scratch;
+  const MemoryLimit limit(MemoryLimitBytes());
+  RunAs(table->rd_rel->relowner, [&] {
+    const int64_t writes = CountWrites(table);
+    // Like ANALYZE, it learns the table as it is now, whatever the isolation level.
+    Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
+    LearnUnder(GetActiveSnapshot(), table, writes);
+    Call([] { PopActiveSnapshot(); });
+  });
+}
+
+void LearnTableOrNoteFailure(Relation table) {
+  std::string failure;
+  try {
+    return InSubtransaction([&] { LearnTable(table); });
+  } catch (const ServerError& error) {
+    if (error.IsInterruption()) throw;
+    failure = error.what();
+  } catch (const std::exception& error) {
+    failure = error.what();
+  }
+  StoreNoModel(table, failure.c_str());
+  Report(WARNING, "could not learn " + Quoted(RelationGetRelationName(table)) + ": " + failure,
+         "The planner keeps its own estimates for this table.");
+}
+
+void ShrinkSiblings(Relation partition) {
+  const std::vector<Oid> siblings = SiblingsOf(partition);
+  if (siblings.size() <= kBudgetsForAllPartitions) return;
+  const size_t part = OptionsOf(partition, siblings.size()).budget;
+  for (const Oid sibling : siblings) {
+    const std::optional<Description> description = Description::Read(sibling);
+    if (!description || description->StoredBytes() <= part) continue;
+    // One that is busy shrinks at its own next ANALYZE.
+    if (!Call([&] { return ConditionalLockRelationOid(sibling, ShareUpdateExclusiveLock); }))
+      continue;
+    const OpenRelation table(sibling, NoLock);
+    if (table && ReadMarker(table.get()) == ReadMarker(partition)) {
+      LearnTableOrNoteFailure(table.get());
+    }
+  }
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,19 @@
+#pragma once
+
+// Learns one table and stores its model. The caller holds SHARE UPDATE EXCLUSIVE on the table,
+// which has a marker. Everything here throws.
+
+#include "pg/catalog/access.h"
+
+namespace ufl::pg {
+
+// Runs as the table's owner. A partitioned table has nothing to learn.
+void LearnTable(Relation table);
+
+// After a failure the table has no model, and a note that says why. A cancel still throws.
+void LearnTableOrNoteFailure(Relation table);
+
+// Learns again those of a new partition's siblings that now exceed their part of the budget.
+void ShrinkSiblings(Relation partition);
+
+}  // namespace ufl::pg

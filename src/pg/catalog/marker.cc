@@ -1,0 +1,144 @@
+#include "pg/catalog/marker.h"
+
+#include <array>
+#include <initializer_list>
+#include <utility>
+
+#include "pg/backend/boundary.h"
+#include "pg/backend/values.h"
+#include "pg/catalog/store.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <catalog/pg_language_d.h>
+#include <catalog/pg_proc.h>
+#include <catalog/pg_statistic_ext.h>
+#include <executor/spi.h>
+#include <storage/lmgr.h>
+#include <utils/syscache.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// While SetMarker runs, the markers that it drops leave no orphans to look for.
+bool setting_marker = false;
+
+struct MarkerFunction {
+  Oid id = InvalidOid;
+  Oid owner = InvalidOid;
+};
+
+// Only a superuser can make a function in C, so nobody can pass for the extension once it is gone.
+MarkerFunction FindMarkerFunction() {
+  const Oid schema = OwnSchema();
+  return Call([&] {
+    const Oid argument = TEXTOID;
+    HeapTuple row =
+        SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum("marker"),
+                        PointerGetDatum(buildoidvector(&argument, 1)), ObjectIdGetDatum(schema));
+    MarkerFunction found;
+    if (!HeapTupleIsValid(row)) return found;
+    const auto* function = As<FormData_pg_proc>(GETSTRUCT(row));
+    if (function->prolang == ClanguageId) found = {function->oid, function->proowner};
+    ReleaseSysCache(row);
+    return found;
+  });
+}
+
+// The options, if this statistics object is a marker. May longjmp.
+const Const* OptionsOf(Oid statistics, Oid marker_function) {
+  HeapTuple row = SearchSysCache1(STATEXTOID, ObjectIdGetDatum(statistics));
+  if (!HeapTupleIsValid(row)) return nullptr;
+  bool is_null = false;
+  const Datum tree = SysCacheGetAttr(STATEXTOID, row, Anum_pg_statistic_ext_stxexprs, &is_null);
+  List* expressions = is_null ? NIL : As<List>(stringToNode(TextDatumGetCString(tree)));
+  ReleaseSysCache(row);
+  if (list_length(expressions) != 1) return nullptr;
+  const auto* call = As<FuncExpr>(linitial(expressions));
+  if (!IsA(call, FuncExpr) || call->funcid != marker_function) return nullptr;
+  const auto* options = As<Const>(linitial(call->args));
+  return IsA(options, Const) && !options->constisnull ? options : nullptr;
+}
+
+// Runs a statement of ours as the extension's owner, with an oid as $1 and a text as $2. Returns
+// the oids in its first column, if it is a query for them.
+std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
+                            const std::optional<std::string>& text = std::nullopt) {
+  const Oid owner = FindMarkerFunction().owner;
+  if (!OidIsValid(owner)) throw Error(ErrorKind::kInternal, "ufl_qa.marker is missing");
+  std::vector<Oid> oids;
+  RunAs(owner, [&] {
+    std::array<Oid, 2> types{OIDOID, TEXTOID};
+    std::array<Datum, 2> values{ObjectIdGetDatum(oid), TextDatum(text.value_or(""))};
+    const int outcome = Call([&] {
+      SPI_connect();
+      return SPI_execute_with_args(sql, 2, types.data(), values.data(), text ? "  " : " n", false,
+                                   0);
+    });
+    if (outcome < 0) throw Error(ErrorKind::kInternal, SPI_result_code_string(outcome));
+    for (uint64_t i = 0; outcome == SPI_OK_SELECT && i < SPI_processed; ++i) {
+      bool is_null = false;
+      oids.push_back(SPI_getbinval(SPI_tuptable->vals[i], SPI_tuptable->tupdesc, 1, &is_null));
+    }
+    Call([] { SPI_finish(); });
+  });
+  return oids;
+}
+
+bool IsOrphan(Oid table) {
+  const OpenRelation relation(table, NoLock);
+  return !relation || !ReadMarker(relation.get());
+}
+
+}  // namespace
+
+std::optional<std::string> ReadMarker(Relation table) {
+  List* statistics = Call([&] { return RelationGetStatExtList(table); });
+  if (statistics == NIL) return std::nullopt;
+  const Oid function = FindMarkerFunction().id;
+  for (int i = list_length(statistics); i-- > 0;) {
+    const Const* options = Call([&] { return OptionsOf(list_nth_oid(statistics, i), function); });
+    if (options != nullptr) return std::string(BytesOf(options->constvalue));
+  }
+  return std::nullopt;
+}
+
+void SetMarker(Oid table, const std::optional<std::string>& options) {
+  struct Flag {
+    bool outer = std::exchange(setting_marker, true);
+    ~Flag() { setting_marker = outer; }
+  } flag;
+  RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
+  if (!options) EraseStored(table);
+}
+
+void SetMarkingOfNewTables(bool on) {
+  RunAsOwner(on ? "INSERT INTO ufl_qa.learning_roles VALUES ($1) ON CONFLICT DO NOTHING"
+                : "DELETE FROM ufl_qa.learning_roles WHERE pg_has_role($1, learner, 'USAGE')",
+             GetUserId());
+}
+
+std::vector<Oid> MarkedTables() {
+  return RunAsOwner("SELECT DISTINCT relation FROM ufl_qa.markers ORDER BY 1");
+}
+
+std::vector<Oid> LearnableTables() {
+  return RunAsOwner("SELECT relation FROM ufl_qa.learnable_tables ORDER BY 1");
+}
+
+void EraseOrphans(std::optional<Oid> only) {
+  if (setting_marker) return;
+  for (const Oid table : only ? std::vector{*only} : StoredTables()) {
+    // Whoever holds the lock is learning the table or dropping it, and leaves no orphan.
+    if (!Call([&] { return ConditionalLockRelationOid(table, ShareUpdateExclusiveLock); }))
+      continue;
+    if (IsOrphan(table) && ReadSection(table, Section::kDescription)) {
+      EraseStored(table);
+    } else {
+      Call([&] { UnlockRelationOid(table, ShareUpdateExclusiveLock); });
+    }
+  }
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,91 @@
+#include "pg/catalog/model_cache.h"
+
+#include <list>
+#include <unordered_map>
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
+
+extern "C" {
+#include <utils/inval.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr size_t kBytesPerEntry = 128;
+// A model's views of each column, and the sums that its mixture keeps for it.
+constexpr size_t kBytesPerColumn = 1200;
+
+class Cache {
+ public:
+  std::shared_ptr<const LearnedTable> Find(Oid table) {
+    if (const auto found = places_.find(table); found != places_.end()) {
+      entries_.splice(entries_.begin(), entries_, found->second);
+      return found->second->learned;
+    }
+    // Loading takes locks, and so hears of invalidations, which may be for what it has just read.
+    loading_ = table;
+    std::shared_ptr<const LearnedTable> learned = Load(table);
+    if (loading_ == table) Keep(table, learned);
+    return learned;
+  }
+
+  // InvalidOid stands for every table.
+  void Invalidate(Oid table) noexcept {
+    if (!OidIsValid(table) || table == loading_) loading_ = InvalidOid;
+    if (OidIsValid(table)) return Erase(table);
+    while (!entries_.empty()) Erase(entries_.back().table);
+  }
+
+ private:
+  struct Entry {
+    Oid table;
+    std::shared_ptr<const LearnedTable> learned;
+    size_t bytes;
+  };
+
+  static std::shared_ptr<const LearnedTable> Load(Oid table) {
+    const ScratchContext scratch;
+    const OpenRelation relation(table, NoLock);
+    return relation ? LearnedTable::Load(relation.get()) : nullptr;
+  }
+
+  void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {
+    std::list<Entry> entry{{table, learned, kBytesPerEntry}};
+    if (learned) {
+      entry.front().bytes +=
+          learned->description().StoredBytes() + learned->columns().size() * kBytesPerColumn;
+    }
+    places_.emplace(table, entry.begin());
+    bytes_ += entry.front().bytes;
+    entries_.splice(entries_.begin(), entry);
+    const size_t limit = static_cast<size_t>(settings.cache_size_kb) * 1024;
+    while (bytes_ > limit) Erase(entries_.back().table);
+  }
+
+  void Erase(Oid table) noexcept {
+    const auto found = places_.find(table);
+    if (found == places_.end()) return;
+    bytes_ -= found->second->bytes;
+    entries_.erase(found->second);
+    places_.erase(found);
+  }
+
+  std::list<Entry> entries_;  // The most recently used first.
+  std::unordered_map<Oid, std::list<Entry>::iterator> places_;
+  size_t bytes_ = 0;
+  Oid loading_ = InvalidOid;
+};
+
+Cache cache;
+
+}  // namespace
+
+std::shared_ptr<const LearnedTable> FindLearnedTable(Oid table) { return cache.Find(table); }
+
+void WatchInvalidations() {
+  CacheRegisterRelcacheCallback([](Datum, Oid table) { cache.Invalidate(table); }, 0);
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,74 @@
+#include "pg/catalog/options.h"
+
+#include <array>
+#include <charconv>
+#include <sstream>
+#include <string_view>
+
+#include "core/base/error.h"
+
+namespace ufl::pg {
+namespace {
+
+constexpr size_t kLeastBudget = 16 << 10;
+constexpr size_t kMostBudget = 32 << 20;
+
+void Require(bool condition, const std::string& message) {
+  if (!condition) throw Error(ErrorKind::kInvalidParameter, message);
+}
+
+template <class Number>
+Number ParseNumber(std::string_view text) {
+  Number number{};
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  Require(error == std::errc() && end == text.end(), "invalid number " + Quoted(text));
+  return number;
+}
+
+template <class Number>
+void Append(std::string& text, std::string_view name, Number number) {
+  std::array<char, 32> digits{};
+  text.append(text.empty() ? "" : " ").append(name).append("=");
+  text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+}
+
+}  // namespace
+
+void CheckOptions(const estimate::LearnOptions& options) {
+  Require(options.budget >= kLeastBudget && options.budget <= kMostBudget,
+          "budget must be between 16kB and 32MB");
+  const double fraction = options.sample_fraction.value_or(1);
+  Require(fraction > 0 && fraction <= 1, "sample_fraction must be above 0 and at most 1");
+  const size_t clusters = options.clusters.value_or(1);
+  Require(clusters >= 1 && clusters <= estimate::kMostClusters,
+          "clusters must be between 1 and " + std::to_string(estimate::kMostClusters));
+}
+
+std::string FormatOptions(const estimate::LearnOptions& options) {
+  std::string text;
+  if (options.budget != estimate::LearnOptions().budget) Append(text, "budget", options.budget);
+  if (options.sample_fraction) Append(text, "sample_fraction", *options.sample_fraction);
+  if (options.clusters) Append(text, "clusters", *options.clusters);
+  return text;
+}
+
+estimate::LearnOptions ParseOptions(const std::string& text) {
+  estimate::LearnOptions options;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    const std::string name = word.substr(0, word.find('='));
+    const std::string value = word.substr(word.find('=') + 1);
+    if (name == "budget") {
+      options.budget = ParseNumber<size_t>(value);
+    } else if (name == "sample_fraction") {
+      options.sample_fraction = ParseNumber<double>(value);
+    } else {
+      Require(name == "clusters", "unknown option " + Quoted(name) + " in the table's marker");
+      options.clusters = ParseNumber<size_t>(value);
+    }
+  }
+  CheckOptions(options);
+  return options;
+}
+
+}  // namespace ufl::pg

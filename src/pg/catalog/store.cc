@@ -1,0 +1,135 @@
+#include "pg/catalog/store.h"
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+#include "pg/backend/boundary.h"
+#include "pg/backend/values.h"
+#include "pg/catalog/access.h"
+
+extern "C" {
+#include <access/genam.h>
+#include <access/htup_details.h>
+#include <access/stratnum.h>
+#include <access/xact.h>
+#include <catalog/indexing.h>
+#include <utils/fmgroids.h>
+#include <utils/inval.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// A row fills a page. TOAST is no use: pg_read_all_data can read it.
+constexpr size_t kBytesPerRow = 8000;
+
+// The view's columns. Its index has the first three.
+enum Field : uint8_t { kSection, kTable, kPart, kGeneration, kTotalBytes, kBytes, kFields };
+using Fields = std::array<Datum, kFields>;
+
+Oid OwnRelation(const char* name) {
+  const Oid schema = OwnSchema();
+  const Oid relation = Call([&] { return get_relname_relid(name, schema); });
+  if (!OidIsValid(relation)) {
+    throw Error(ErrorKind::kInternal, std::string("ufl_qa.") + name + " is missing");
+  }
+  return relation;
+}
+
+// Visits a section's rows in order, of one table or of all. SnapshotSelf is the one snapshot that
+// is never older than an invalidation, and that parallel workers and serializable readers can use.
+void Scan(Relation store, Section section, std::optional<Oid> table,
+          FunctionRef<void(HeapTuple, const Fields&)> visit) {
+  const Oid index = OwnRelation("store_key");
+  std::array<ScanKeyData, 2> keys{};
+  SysScanDesc scan = Call([&] {
+    ScanKeyInit(&keys[kSection], kSection + 1, BTEqualStrategyNumber, F_INT4EQ,
+                Int32GetDatum(static_cast<int>(section)));
+    ScanKeyInit(&keys[kTable], kTable + 1, BTEqualStrategyNumber, F_OIDEQ,
+                ObjectIdGetDatum(table.value_or(InvalidOid)));
+    return systable_beginscan(store, index, true, SnapshotSelf, table ? 2 : 1, keys.data());
+  });
+  Fields fields{};
+  std::array<bool, kFields> nulls{};
+  while (HeapTuple row = Call([&] { return systable_getnext(scan); })) {
+    Call([&] { heap_deform_tuple(row, RelationGetDescr(store), fields.data(), nulls.data()); });
+    visit(row, fields);
+  }
+  Call([&] { systable_endscan(scan); });
+}
+
+void Insert(Relation store, Fields fields) {
+  Call([&] {
+    std::array<bool, kFields> nulls{};
+    HeapTuple row = heap_form_tuple(RelationGetDescr(store), fields.data(), nulls.data());
+    CatalogTupleInsert(store, row);
+  });
+}
+
+}  // namespace
+
+std::optional<StoredSection> ReadSection(Oid table, Section section) {
+  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  if (!store) return std::nullopt;
+  StoredSection read;
+  size_t total = 0;
+  int parts = 0;
+  bool whole = true;
+  Scan(store.get(), section, table, [&](HeapTuple, const Fields& fields) {
+    if (parts == 0) {
+      read.generation = DatumGetInt64(fields[kGeneration]);
+      total = DatumGetUInt32(fields[kTotalBytes]);
+      read.bytes.reserve(total);
+    }
+    whole &= DatumGetInt32(fields[kPart]) == parts++;
+    whole &= DatumGetInt64(fields[kGeneration]) == read.generation;
+    const std::string_view bytes = BytesOf(fields[kBytes]);
+    const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
+    read.bytes.insert(read.bytes.end(), first, first + bytes.size());
+  });
+  if (parts == 0 || !whole || read.bytes.size() != total) return std::nullopt;
+  return read;
+}
+
+void ReplaceSection(Oid table, Section section, int64_t generation,
+                    std::span<const uint8_t> bytes) {
+  const OpenRelation store(OwnRelation("store"), RowExclusiveLock);
+  if (!store) return;
+  Scan(store.get(), section, table, [&](HeapTuple row, const Fields&) {
+    Call([&] { CatalogTupleDelete(store.get(), &row->t_self); });
+  });
+  const std::string_view all(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  for (size_t part = 0; part * kBytesPerRow < all.size(); ++part) {
+    const ScratchContext scratch;
+    Insert(store.get(), {Int32GetDatum(static_cast<int>(section)), ObjectIdGetDatum(table),
+                         Int32GetDatum(part), Int64GetDatum(generation), UInt32GetDatum(all.size()),
+                         TextDatum(all.substr(part * kBytesPerRow, kBytesPerRow))});
+  }
+  Call([&] {
+    if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table))) {
+      CacheInvalidateRelcacheByRelid(table);
+    }
+    CommandCounterIncrement();
+  });
+}
+
+void EraseStored(Oid table) {
+  for (const Section section : {Section::kDescription, Section::kModel}) {
+    ReplaceSection(table, section, 0, {});
+  }
+}
+
+std::vector<Oid> StoredTables() {
+  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  std::vector<Oid> tables;
+  if (!store) return tables;
+  Scan(store.get(), Section::kDescription, std::nullopt, [&](HeapTuple, const Fields& fields) {
+    if (DatumGetInt32(fields[kPart]) == 0) tables.push_back(DatumGetObjectId(fields[kTable]));
+  });
+  return tables;
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,35 @@
+#pragma once
+
+// Where models live: ufl_qa.store, a materialized view that is never populated. No SQL can read
+// it, and it is neither dumped nor published, yet it is transactional and reaches standbys.
+// Writers hold SHARE UPDATE EXCLUSIVE on the learned table. Everything here throws.
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "pg/backend/server.h"
+
+namespace ufl::pg {
+
+// A table's sections are read and replaced apart.
+enum class Section : uint8_t { kDescription, kModel };
+
+struct StoredSection {
+  // Sections that were written together have the same.
+  int64_t generation = 0;
+  std::vector<uint8_t> bytes;
+};
+
+// The latest committed version, or this transaction's own. Nothing if there is none, or if it was
+// replaced meanwhile; an invalidation of the table then follows.
+[[nodiscard]] std::optional<StoredSection> ReadSection(Oid table, Section section);
+
+// With no bytes it only deletes. Cached models and plans of the table are invalidated everywhere.
+void ReplaceSection(Oid table, Section section, int64_t generation, std::span<const uint8_t> bytes);
+void EraseStored(Oid table);
+
+[[nodiscard]] std::vector<Oid> StoredTables();
+
+}  // namespace ufl::pg

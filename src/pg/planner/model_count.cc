@@ -1,0 +1,73 @@
+#include <algorithm>
+#include <cmath>
+
+#include "pg/planner/modelled_scan.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
+#include "pg/catalog/freshness.h"
+#include "pg/planner/model_count.h"
+
+extern "C" {
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Any changed row may have joined or left the count, so they may be only this part of it.
+constexpr double kMostChanged = 0.1;
+constexpr double kStandardErrors = 2;
+
+struct Tally {
+  ModelCount count;
+  double changed = 0;
+};
+
+// False if the scan's model cannot answer.
+bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
+  if (!IsPlainScan(root, rel)) return false;
+  const OpenRelation table(root->simple_rte_array[rel->relid]->relid, NoLock);
+  if (!IsHeap(table.get()) || !RelationIsScannable(table.get())) return false;
+  if (PageCount(table.get()) == 0) return true;
+
+  const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
+  if (!scan || (rel->baserestrictinfo == NIL && !scan->all_is_visible())) return false;
+  const estimate::Model& model = scan->table().model();
+  const stored::Description& description = *scan->table().description();
+  if (WasRewritten(table.get(), *description.baseline())) return false;
+  const auto rows = scan->NarrowByAll(estimate::Predicate::EveryRow(), rel->baserestrictinfo);
+  if (!rows || !model.Resolves(*rows)) return false;
+
+  const auto [low, high] = model.Interval(*rows);
+  const double doubt = kStandardErrors * description.table_rows_error();
+  tally.count.estimate += std::clamp(model.Share(*rows), low, high) * model.table_rows();
+  tally.count.low += low * (model.table_rows() - doubt);
+  tally.count.high += high * (model.table_rows() + doubt);
+  tally.changed += ChangedRows(table.get(), description, GetActiveSnapshot());
+  return true;
+}
+
+}  // namespace
+
+std::optional<ModelCount> CountByModels(PlannerInfo* root) {
+  if (root == nullptr || bms_membership(root->all_baserels) != BMS_SINGLETON ||
+      root->join_info_list != NIL || root->hasPseudoConstantQuals) {
+    return std::nullopt;
+  }
+  Tally tally;
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    RelOptInfo* rel = root->simple_rel_array[i];
+    if (rel == nullptr || !IS_SIMPLE_REL(rel) || IS_DUMMY_REL(rel)) continue;
+    // A parent's children have its clauses.
+    if (!root->simple_rte_array[i]->inh && !AddScan(root, rel, tally)) return std::nullopt;
+  }
+  const auto [estimate, low, high] = tally.count;
+  // Only counting may answer 0.
+  if (high < 0.5 || tally.changed > kMostChanged * estimate) return std::nullopt;
+  return ModelCount{std::max(std::round(estimate), 1.0),
+                    std::max(std::round(low - tally.changed), 0.0),
+                    std::round(high + tally.changed)};
+}
+
+}  // namespace ufl::pg

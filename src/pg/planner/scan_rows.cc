@@ -1,0 +1,113 @@
+#include <optional>
+#include <utility>
+
+#include "pg/planner/modelled_scan.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/planner/index_costs.h"
+#include "pg/planner/scan_rows.h"
+
+extern "C" {
+#include <optimizer/cost.h>
+#include <optimizer/optimizer.h>
+#include <optimizer/pathnode.h>
+#include <optimizer/paths.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Whether a unique index already tells the planner that there is at most one row. Such queries are
+// the most frequent and the cheapest, so they don't even look for a model. May longjmp.
+bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel) {
+  return rel->rows <= 1 && relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
+}
+
+// Clauses that the model cannot read keep PostgreSQL's selectivity, multiplied in. Throws.
+std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
+  const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
+  if (!scan) return std::nullopt;
+  estimate::Predicate rows = estimate::Predicate::EveryRow();
+  List* read = NIL;
+  List* unread = NIL;
+  for (int i = 0; i < list_length(rel->baserestrictinfo); ++i) {
+    RestrictInfo* clause = list_nth_node(RestrictInfo, rel->baserestrictinfo, i);
+    std::optional<estimate::Predicate> narrowed = scan->Narrow(rows, *clause);
+    List*& list = narrowed ? read : unread;
+    list = Call([&] { return lappend(list, clause); });
+    if (narrowed) rows = std::move(*narrowed);
+  }
+  if (read == NIL) return std::nullopt;
+  return clamp_row_est(rel->tuples * scan->Selectivity(rows, read) *
+                       scan->StockSelectivity(unread));
+}
+
+// The functions from here on may longjmp.
+
+List* OnlyCustomPaths(List* paths) {
+  List* kept = NIL;
+  for (int i = 0; i < list_length(paths); ++i) {
+    if (IsA(list_nth(paths, i), CustomPath)) kept = lappend(kept, list_nth(paths, i));
+  }
+  return kept;
+}
+
+void RebuildPaths(PlannerInfo* root, RelOptInfo* rel) {
+  rel->pathlist = OnlyCustomPaths(rel->pathlist);
+  rel->partial_pathlist = OnlyCustomPaths(rel->partial_pathlist);
+  add_path(rel, create_seqscan_path(root, rel, rel->lateral_relids, 0));
+  if (rel->consider_parallel && rel->lateral_relids == nullptr) {
+    const int workers =
+        compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
+    if (workers > 0) add_partial_path(rel, create_seqscan_path(root, rel, nullptr, workers));
+  }
+  create_index_paths(root, rel);
+  create_tidscan_paths(root, rel);
+}
+
+void SetRows(PlannerInfo* root, RelOptInfo* rel, double rows) {
+  const double added = rows - std::exchange(rel->rows, rows);
+  if (root->append_rel_array == nullptr) return;
+  for (const AppendRelInfo* link = root->append_rel_array[rel->relid]; link != nullptr;
+       link = root->append_rel_array[link->parent_relid]) {
+    RelOptInfo* parent = root->simple_rel_array[link->parent_relid];
+    parent->tuples = parent->rows = clamp_row_est(parent->rows + added);
+  }
+}
+
+bool IsEstimable(PlannerInfo* root, RelOptInfo* rel) {
+  return IsPlainScan(root, rel) && rel->baserestrictinfo != NIL && !IsKeyLookUp(root, rel);
+}
+
+}  // namespace
+
+void SetLearnedRows(PlannerInfo* root, RelOptInfo* built) {
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    RelOptInfo* rel = root->simple_rel_array[i];
+    if (!IsEstimable(root, rel)) continue;
+    const std::optional<double> rows = Enter([&] { return LearnedRows(root, rel); });
+    if (!rows) continue;
+    SetRows(root, rel, *rows);
+    UseLearnedIndexCosts(rel);
+    if (rel == built) RebuildPaths(root, rel);
+  }
+}
+
+void SetParameterizedRows(PlannerInfo* root, RelOptInfo* rel) {
+  if (rel->ppilist == NIL || !IsEstimable(root, rel)) return;
+  const auto selectivity = [&](List* clauses) {
+    return clauselist_selectivity(root, clauses, static_cast<int>(rel->relid), JOIN_INNER, nullptr);
+  };
+  if (rel->rows == clamp_row_est(rel->tuples * selectivity(rel->baserestrictinfo))) return;
+  if (!Enter([&] { return ModelledScan::Of(root, rel).has_value(); })) return;
+  for (int i = 0; i < list_length(rel->ppilist); ++i) {
+    ParamPathInfo* loop = list_nth_node(ParamPathInfo, rel->ppilist, i);
+    loop->ppi_rows = clamp_row_est(rel->rows * selectivity(loop->ppi_clauses));
+  }
+  for (int i = 0; i < list_length(rel->pathlist); ++i) {
+    auto* path = As<Path>(list_nth(rel->pathlist, i));
+    if (path->param_info != nullptr) path->rows = path->param_info->ppi_rows;
+  }
+}
+
+}  // namespace ufl::pg

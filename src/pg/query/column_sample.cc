@@ -1,0 +1,113 @@
+#include "pg/query/column_sample.h"
+
+#include <tsl/robin_map.h>
+#include <xxhash.h>
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+#include "core/base/interrupt.h"
+#include "pg/backend/boundary.h"
+
+extern "C" {
+#include <access/detoast.h>
+#include <utils/datum.h>
+#include <utils/sortsupport.h>
+#include <utils/typcache.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+struct HashBytes {
+  size_t operator()(std::string_view bytes) const {
+    return XXH3_64bits(bytes.data(), bytes.size());
+  }
+};
+
+struct SortItem {
+  Datum value;
+  uint32_t number;
+  bool equals_previous;
+};
+
+int CompareItems(const void* left, const void* right, void* order) {
+  return ApplySortComparator(static_cast<const SortItem*>(left)->value, false,
+                             static_cast<const SortItem*>(right)->value, false,
+                             static_cast<SortSupport>(order));
+}
+
+// Sorts all values but the first, which is NULL. May longjmp.
+void Sort(const ColumnType& type, const std::string_view* values, SortItem* items, size_t count) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const RestoredValue value(type, values[i + 1]);
+    items[i] = {datumCopy(value.datum(), type.by_value, type.length), i + 1, false};
+  }
+  SortSupportData order{.ssup_cxt = CurrentMemoryContext, .ssup_collation = type.collation};
+  PrepareSortSupportFromOrderingOp(lookup_type_cache(type.type, TYPECACHE_LT_OPR)->lt_opr, &order);
+  qsort_interruptible(items, count, sizeof(SortItem), CompareItems, &order);
+  for (size_t i = 1; i < count; ++i) {
+    CHECK_FOR_INTERRUPTS();
+    items[i].equals_previous = CompareItems(&items[i - 1], &items[i], &order) == 0;
+  }
+}
+
+}  // namespace
+
+void ColumnSample::Add(Datum value, bool is_null) {
+  nulls_.push_back(is_null);
+  if (!type_.ordered) return;
+  if (!is_null) {
+    if (type_.length == -1 && toast_raw_datum_size(value) > kWidestValue + VARHDRSZ) {
+      return DropValues();
+    }
+    const std::string_view bytes = ValueBytes(value, type_.length, type_.by_value);
+    bytes_.insert(bytes_.end(), bytes.begin(), bytes.end());
+  }
+  ends_.push_back(bytes_.size());
+}
+
+void ColumnSample::DropValues() {
+  type_.ordered = false;
+  bytes_ = Vector<char>();
+  ends_ = Vector<uint32_t>();
+}
+
+estimate::RankedColumn ColumnSample::NumberByBytes() const {
+  using Entry = std::pair<std::string_view, uint32_t>;
+  tsl::robin_map<std::string_view, uint32_t, HashBytes, std::equal_to<>, CountedAllocator<Entry>>
+      numbers;
+  estimate::RankedColumn column{.values = {""}, .ranks = Vector<uint32_t>(nulls_.size())};
+  for (size_t row = 0; row < nulls_.size(); ++row) {
+    Poll();
+    if (nulls_[row]) continue;
+    std::string_view value;
+    if (type_.ordered)
+      value = {bytes_.data() + (row > 0 ? ends_[row - 1] : 0), bytes_.data() + ends_[row]};
+    const auto [entry, is_new] = numbers.try_emplace(value, column.values.size());
+    if (is_new) column.values.push_back(value);
+    column.ranks[row] = entry->second;
+  }
+  return column;
+}
+
+estimate::RankedColumn ColumnSample::Rank() const {
+  estimate::RankedColumn column = NumberByBytes();
+  if (!type_.ordered) return column;
+  const ScratchContext scratch;
+  Vector<SortItem> items(column.values.size() - 1);
+  Call([&] { Sort(type_, column.values.data(), items.data(), items.size()); });
+
+  // Different bytes can be one value: 1.0 and 1.00.
+  const Vector<std::string_view> unsorted = std::exchange(column.values, {""});
+  Vector<uint32_t> rank_of_number(unsorted.size());
+  for (const SortItem& item : items) {
+    if (!item.equals_previous) column.values.push_back(unsorted[item.number]);
+    rank_of_number[item.number] = column.values.size() - 1;
+  }
+  for (uint32_t& rank : column.ranks) rank = rank_of_number[rank];
+  return column;
+}
+
+}  // namespace ufl::pg

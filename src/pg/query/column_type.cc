@@ -1,0 +1,86 @@
+#include "pg/query/column_type.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/backend/values.h"
+
+extern "C" {
+#include <utils/date.h>
+#include <utils/timestamp.h>
+#include <utils/typcache.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Containers are left out: their bytes name other types, which can change under a stored model.
+bool HasOrder(Oid type) {
+  const char kind = get_typtype(type);
+  if (kind != TYPTYPE_BASE && kind != TYPTYPE_ENUM) return false;
+  if (type_is_array(type) || type == JSONBOID) return false;
+  return OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr);
+}
+
+}  // namespace
+
+ColumnType ColumnType::Of(const FormData_pg_attribute& attribute) {
+  return Call([&] {
+    const Oid type = getBaseType(attribute.atttypid);
+    const bool fits = attribute.attlen >= -1 && attribute.attlen <= static_cast<int>(kWidestValue);
+    return ColumnType{attribute.attnum,       type,
+                      attribute.attcollation, attribute.attlen,
+                      attribute.attbyval,     fits && HasOrder(type)};
+  });
+}
+
+std::string_view ValueBytes(const Datum& value, int16 length, bool by_value) {
+  if (by_value) return {reinterpret_cast<const char*>(&value), sizeof value};
+  if (length == -1) return BytesOf(value);
+  return {DatumGetPointer(value), static_cast<size_t>(Max(length, 0))};
+}
+
+RestoredValue::RestoredValue(const ColumnType& column, std::string_view bytes) {
+  datum_ = PointerGetDatum(room_.data());
+  const bool varies = column.length == -1;
+  const size_t expected = column.by_value ? sizeof(Datum) : column.length;
+  if (varies ? bytes.size() > kWidestValue : bytes.size() != expected) {
+    ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored model is damaged"),
+                    errhint("ANALYZE the table to learn it again.")));
+  }
+  if (varies) SET_VARSIZE(room_.data(), bytes.size() + VARHDRSZ);
+  char* target = varies ? VARDATA(room_.data()) : room_.data();
+  bytes.copy(column.by_value ? reinterpret_cast<char*>(&datum_) : target, bytes.size());
+}
+
+std::optional<double> ScalarOf(Datum value, Oid type) {
+  switch (type) {
+    case INT2OID:
+      return DatumGetInt16(value);
+    case INT4OID:
+      return DatumGetInt32(value);
+    case OIDOID:
+      return DatumGetObjectId(value);
+    case INT8OID:
+    case MONEYOID:
+    case TIMEOID:
+    case TIMESTAMPOID:
+    case TIMESTAMPTZOID:
+      return static_cast<double>(DatumGetInt64(value));
+    case FLOAT4OID:
+      return DatumGetFloat4(value);
+    case FLOAT8OID:
+      return DatumGetFloat8(value);
+    case NUMERICOID:
+      return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
+    case DATEOID:
+      return date2timestamp_no_overflow(DatumGetDateADT(value));
+    case INTERVALOID: {
+      const Interval& span = *DatumGetIntervalP(value);
+      const double days = span.day + span.month * double{DAYS_PER_MONTH};
+      return static_cast<double>(span.time) + days * USECS_PER_DAY;
+    }
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace ufl::pg

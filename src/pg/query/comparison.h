@@ -1,0 +1,52 @@
+#pragma once
+
+// "column operator constant", as a set of the column's values. Everything here throws.
+
+#include <optional>
+#include <span>
+
+#include "core/estimate/column.h"
+#include "pg/query/column_type.h"
+
+namespace ufl::pg {
+
+// The values for which a clause is true, and those for which it is false. For the rest it is NULL.
+struct Verdicts {
+  [[nodiscard]] Verdicts operator!() const { return {when_false, when_true}; }
+
+  estimate::ValueSet when_true;
+  estimate::ValueSet when_false;
+};
+
+// A column as a clause has it: bare, or under a cast that keeps its values apart and in order.
+struct ColumnOperand {
+  const ColumnType* type;
+  const estimate::Column* cells;
+  const FuncExpr* cast = nullptr;
+};
+
+class Comparison {
+ public:
+  // Nothing unless the operator compares in the order in which the column was learned.
+  [[nodiscard]] static std::optional<Comparison> Find(const ColumnOperand& column, Oid operator_id,
+                                                      Oid collation);
+
+  [[nodiscard]] Verdicts With(const Const& constant);
+  // `= ANY` and `<> ALL`; nothing for any other operator, or for a very long array.
+  [[nodiscard]] std::optional<Verdicts> WithArray(const Const& array, bool any);
+
+ private:
+  bool LookUp(Oid operator_id, Oid collation);
+  [[nodiscard]] int Compare(std::string_view stored, Datum constant);
+  [[nodiscard]] double Interpolate(std::string_view low, std::string_view high, Datum constant);
+  [[nodiscard]] estimate::Span Locate(Datum constant);
+
+  ColumnOperand column_{};
+  int strategy_ = 0;
+  bool negated_ = false;
+  Oid constant_type_ = InvalidOid;
+  FmgrInfo order_{};
+  FmgrInfo cast_{};
+};
+
+}  // namespace ufl::pg

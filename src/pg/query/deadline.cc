@@ -1,0 +1,70 @@
+#include "pg/query/deadline.h"
+
+#include <csignal>
+
+#include "pg/backend/boundary.h"
+
+extern "C" {
+#include <utils/timeout.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// The executor stops for nothing but a cancel, so the alarm sends one and notes that it was ours.
+volatile std::sig_atomic_t cancel_is_ours = 0;
+
+void OnAlarm() {
+  if (QueryCancelPending != 0) return;
+  cancel_is_ours = 1;
+  QueryCancelPending = 1;
+  InterruptPending = 1;
+}
+
+class Alarm {
+ public:
+  explicit Alarm(TimestampTz deadline) {
+    static const TimeoutId registered = Call([] { return RegisterTimeout(USER_TIMEOUT, OnAlarm); });
+    id_ = registered;
+    if (get_timeout_active(id_)) {
+      throw Error(ErrorKind::kNotSupported, "a time_limit cannot be set inside another");
+    }
+    Call([&] { enable_timeout_at(id_, deadline); });
+  }
+
+  // An alarm that rang after the work was done must not cancel the caller.
+  ~Alarm() {
+    disable_timeout(id_, false);
+    if (cancel_is_ours != 0 && std::uncaught_exceptions() == exceptions_) QueryCancelPending = 0;
+  }
+
+  Alarm(const Alarm&) = delete;
+  Alarm& operator=(const Alarm&) = delete;
+
+ private:
+  TimeoutId id_;
+  int exceptions_ = std::uncaught_exceptions();
+};
+
+}  // namespace
+
+bool FinishBy(TimestampTz deadline, FunctionRef<void()> body) {
+  const bool statement_was_timed = get_timeout_active(STATEMENT_TIMEOUT);
+  cancel_is_ours = 0;
+  try {
+    InSubtransaction([&] {
+      const Alarm alarm(deadline);
+      body();
+    });
+    return true;
+  } catch (const ServerError& error) {
+    const bool statement_timed_out = statement_was_timed && !get_timeout_active(STATEMENT_TIMEOUT);
+    if (error.data->sqlerrcode != ERRCODE_QUERY_CANCELED || cancel_is_ours == 0 ||
+        statement_timed_out) {
+      throw;
+    }
+    return false;
+  }
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,142 @@
+// approx_count and ufl_qa.count_detail.
+
+#include <algorithm>
+#include <cmath>
+#include <optional>
+#include <string>
+
+#include "pg/backend/boundary.h"
+#include "pg/backend/values.h"
+#include "pg/planner/hooks.h"
+#include "pg/planner/model_count.h"
+#include "pg/query/column_type.h"
+#include "pg/query/counting_query.h"
+#include "pg/query/deadline.h"
+
+extern "C" {
+#include <executor/executor.h>
+#include <optimizer/pathnode.h>
+#include <utils/timestamp.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// In the planner's units, about a millisecond.
+constexpr double kCheapCost = 500;
+constexpr double kLongestTimeLimit = USECS_PER_DAY;
+
+struct Request {
+  std::string query;
+  Datum parameters;
+  std::optional<double> max_error;
+  std::optional<TimestampTz> deadline;
+};
+
+struct Count {
+  int64_t estimate = 0;
+  std::optional<int64_t> low;
+  std::optional<int64_t> high;
+  bool exact = false;
+  std::string method;
+};
+
+Request ReadRequest(const Arguments& arguments) {
+  Request request{arguments.Text("query"), arguments.Get("params")};
+  if (const auto given = arguments.Find("max_error")) {
+    const double error = DatumGetFloat8(*given);
+    if (!(error >= 0 && error <= 1)) {
+      throw Error(ErrorKind::kInvalidParameter, "max_error must be between 0 and 1");
+    }
+    request.max_error = error;
+  }
+  if (const auto given = arguments.Find("time_limit")) {
+    const double microseconds = Call([&] { return ScalarOf(*given, INTERVALOID); }).value_or(0);
+    if (microseconds <= 0 || microseconds > kLongestTimeLimit) {
+      throw Error(ErrorKind::kInvalidParameter, "time_limit must be above 0 and at most 1 day");
+    }
+    request.deadline = GetCurrentTimestamp() + static_cast<int64_t>(microseconds);
+  }
+  return request;
+}
+
+// Whether the estimate is close enough to every count in its interval.
+bool Meets(const ModelCount& count, std::optional<double> max_error) {
+  return !max_error || (*max_error > 0 && count.estimate - count.low <= *max_error * count.low &&
+                        count.high - count.estimate <= *max_error * count.high);
+}
+
+Count FromModel(const ModelCount& count) {
+  return {std::llround(count.estimate), std::llround(count.low), std::llround(count.high), false,
+          "model"};
+}
+
+// The last resort, once time is up: what the planner expected to count.
+Count FromPlanner(PlannerInfo* root) {
+  double rows = 1;
+  for (int i = 1; root != nullptr && i < root->simple_rel_array_size; ++i) {
+    const RelOptInfo* rel = root->simple_rel_array[i];
+    if (rel != nullptr && bms_equal(rel->relids, root->all_baserels)) rows = rel->rows;
+  }
+  if (root != nullptr) {
+    const RelOptInfo* join = Call([&] { return find_join_rel(root, root->all_baserels); });
+    if (join != nullptr) rows = join->rows;
+  }
+  if (rows >= 0x1p63) throw Error(ErrorKind::kOutOfRange, "the count is out of range for bigint");
+  return {.estimate = std::max(std::llround(rows), 1LL), .method = "planner"};
+}
+
+// Nothing if the deadline came first.
+std::optional<Count> CountExactly(PlannedStmt* plan, const char* text, ParamListInfo parameters,
+                                  std::optional<TimestampTz> deadline) {
+  int64_t rows = 0;
+  const auto run = [&] {
+    Execute(plan, text, parameters, [&](TupleTableSlot* row) {
+      bool is_null = false;
+      rows = DatumGetInt64(Call([&] { return slot_getattr(row, 1, &is_null); }));
+    });
+  };
+  if (!deadline) {
+    run();
+  } else if (!FinishBy(*deadline, run)) {
+    return std::nullopt;
+  }
+  return Count{rows, rows, rows, true, "count"};
+}
+
+Count Answer(const Request& request, const Statement& statement, const CountingQuery& counting) {
+  ParamListInfo parameters = BindParameters(statement, request.parameters);
+  const auto [plan, root] = PlanKeepingState(counting.query, statement.text, parameters);
+  const auto ask_models = [&, root = root] {
+    return counting.counts_rows ? CountByModels(root) : std::nullopt;
+  };
+  if (plan->planTree->total_cost > kCheapCost && request.max_error != 0) {
+    const std::optional<ModelCount> modelled = ask_models();
+    if (modelled && Meets(*modelled, request.max_error)) return FromModel(*modelled);
+  }
+  if (auto count = CountExactly(plan, statement.text, parameters, request.deadline)) return *count;
+  const std::optional<ModelCount> modelled = ask_models();
+  return modelled ? FromModel(*modelled) : FromPlanner(root);
+}
+
+Count CountRows(FunctionCallInfo call) {
+  const ScratchContext scratch;
+  const Request request = ReadRequest(Arguments(call));
+  const Statement statement = ParseStatement(request.query, Parameters::kInferred);
+  const CountingQuery counting = MakeCountingQuery(statement);
+  Count count;
+  ReadOnly([&] { count = Answer(request, statement, counting); });
+  return count;
+}
+
+}  // namespace
+
+UFL_SQL_FUNCTION(ufl_qa_approx_count) { return Int64GetDatum(CountRows(fcinfo).estimate); }
+
+UFL_SQL_FUNCTION(ufl_qa_count_detail) {
+  const Count count = CountRows(fcinfo);
+  return RowDatum(fcinfo, {count.estimate, count.low, count.high,
+                           Cell::Of(BoolGetDatum(count.exact)), count.method});
+}
+
+}  // namespace ufl::pg

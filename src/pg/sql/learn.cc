@@ -1,0 +1,164 @@
+// ufl_qa.learn and ufl_qa.forget.
+
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/learning.h"
+#include "pg/catalog/marker.h"
+#include "pg/catalog/options.h"
+#include "pg/sql/status.h"
+
+extern "C" {
+#include <catalog/catalog.h>
+#include <catalog/objectaddress.h>
+#include <catalog/pg_inherits.h>
+#include <storage/lmgr.h>
+#include <tcop/utility.h>
+#include <utils/acl.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// ANALYZE's own lock: it keeps out other learners, and no reader or writer.
+constexpr LOCKMODE kLearningLock = ShareUpdateExclusiveLock;
+
+bool Owns(Oid table) {
+  return Call(
+      [&] { return get_rel_relkind(table) != '\0' && pg_class_ownercheck(table, GetUserId()); });
+}
+
+void RequireOwner(Oid table) {
+  Call([&] {
+    const char kind = get_rel_relkind(table);
+    if (kind == '\0') {
+      ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
+                      errmsg("relation with OID %u does not exist", table)));
+    }
+    if (!pg_class_ownercheck(table, GetUserId())) {
+      aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(kind), get_rel_name(table));
+    }
+  });
+}
+
+// Why the table cannot be learned, or null.
+const char* Obstacle(Relation table) {
+  const char kind = table->rd_rel->relkind;
+  if (kind != RELKIND_RELATION && kind != RELKIND_MATVIEW && kind != RELKIND_PARTITIONED_TABLE) {
+    return "Only tables and materialized views have rows to learn.";
+  }
+  if (table->rd_rel->relpersistence == RELPERSISTENCE_TEMP) return "It is temporary.";
+  if (IsSystemRelation(table)) return "It is a system catalog.";
+  if (RelationGetNamespace(table) == OwnSchema()) return "It belongs to ufl_qa.";
+  return nullptr;
+}
+
+// Locks a table of the caller's and its partitions. As with other commands, owning the table is
+// enough. Nobody may queue for the lock on another's table, so that is checked before and after.
+std::vector<Oid> LockWithPartitions(Oid table) {
+  RequireOwner(table);
+  Call([&] { LockRelationOid(table, kLearningLock); });
+  RequireOwner(table);
+  List* tree = Call([&] {
+    return get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE
+               ? find_all_inheritors(table, kLearningLock, nullptr)
+               : list_make1_oid(table);
+  });
+  std::vector<Oid> tables(list_length(tree));
+  for (int i = 0; i < list_length(tree); ++i) tables[i] = list_nth_oid(tree, i);
+  return tables;
+}
+
+// Visits those that the caller owns, each under its lock. Returns how many there were.
+size_t ForEachOwned(const std::vector<Oid>& tables, FunctionRef<void(Relation)> visit) {
+  return std::ranges::count_if(tables, [&](Oid id) {
+    if (!Owns(id)) return false;
+    const OpenRelation table(id, kLearningLock);
+    if (!table || !Owns(id)) return false;
+    visit(table.get());
+    return true;
+  });
+}
+
+estimate::LearnOptions ReadOptions(const Arguments& arguments) {
+  const Datum budget = arguments.Get("budget");
+  estimate::LearnOptions options{.budget = static_cast<size_t>(Call([&] {
+                                   return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, budget));
+                                 }))};
+  if (const auto given = arguments.Find("sample_fraction")) {
+    options.sample_fraction = DatumGetFloat8(*given);
+  }
+  if (const auto given = arguments.Find("clusters")) options.clusters = DatumGetInt32(*given);
+  CheckOptions(options);
+  return options;
+}
+
+void RequireWritable(const char* command) {
+  Call([&] { PreventCommandIfReadOnly(command); });
+}
+
+}  // namespace
+
+UFL_SQL_FUNCTION(ufl_qa_learn) {
+  RequireWritable("ufl_qa.learn()");
+  const Arguments arguments(fcinfo);
+  const Oid named = DatumGetObjectId(arguments.Get("relation"));
+  const std::string options = FormatOptions(ReadOptions(arguments));
+  ResultRows result(fcinfo);
+  for (const Oid id : LockWithPartitions(named)) {
+    const OpenRelation table(id, NoLock);
+    if (const char* obstacle = Obstacle(table.get())) {
+      if (id != named) continue;
+      throw Error(ErrorKind::kNotSupported,
+                  "cannot learn " + Quoted(RelationGetRelationName(table.get())), obstacle);
+    }
+    if (ReadMarker(table.get()) != options) SetMarker(id, options);
+    LearnTable(table.get());
+    AddStatus(table.get(), result);
+  }
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
+  RequireWritable("ufl_qa.learn()");
+  ResultRows result(fcinfo);
+  SetMarkingOfNewTables(true);
+  const size_t learned = ForEachOwned(LearnableTables(), [&](Relation table) {
+    if (!ReadMarker(table)) SetMarker(RelationGetRelid(table), "");
+    LearnTableOrNoteFailure(table);
+    AddStatus(table, result);
+  });
+  if (learned == 0) {
+    Report(WARNING, "the current role owns no table to learn",
+           "Tables that it creates from now on will be learned.",
+           "Call ufl_qa.learn() as the owner of the tables.");
+  }
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_forget) {
+  RequireWritable("ufl_qa.forget()");
+  for (const Oid id : LockWithPartitions(DatumGetObjectId(Arguments(fcinfo).Get("relation")))) {
+    SetMarker(id, std::nullopt);
+  }
+  PG_RETURN_VOID();
+}
+
+UFL_SQL_FUNCTION(ufl_qa_forget_owned) {
+  RequireWritable("ufl_qa.forget()");
+  SetMarkingOfNewTables(false);
+  ForEachOwned(MarkedTables(),
+               [](Relation table) { SetMarker(RelationGetRelid(table), std::nullopt); });
+  PG_RETURN_VOID();
+}
+
+UFL_SQL_FUNCTION(ufl_qa_erase_orphans) {
+  RequireWritable("ufl_qa.erase_orphans()");
+  EraseOrphans(PG_ARGISNULL(0) ? std::nullopt : std::optional(PG_GETARG_OID(0)));
+  PG_RETURN_VOID();
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,81 @@
+// The functions behind a marker, through which the planner and ANALYZE reach this library.
+
+#include <optional>
+
+#include "pg/catalog/description.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/learning.h"
+#include "pg/catalog/marker.h"
+
+extern "C" {
+#include <commands/progress.h>
+#include <commands/vacuum.h>
+#include <nodes/supportnodes.h>
+#include <storage/lmgr.h>
+#include <utils/backend_status.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Without track_activities: ANALYZE holds the table open, under its own lock.
+Oid FindOpenLockedTable() {
+  for (const Oid id : MarkedTables()) {
+    LOCKTAG lock;
+    SET_LOCKTAG_RELATION(lock, MyDatabaseId, id);
+    if (!LockHeldByMe(&lock, ShareUpdateExclusiveLock)) continue;
+    if (const OpenRelation table(id, NoLock); table && table.get()->rd_refcnt > 1) return id;
+  }
+  return InvalidOid;
+}
+
+// A typanalyze function is not told the table. InvalidOid in a parent's second pass, which is over
+// its children's rows.
+Oid TableUnderAnalysis() {
+  if (MyBEEntry == nullptr || MyBEEntry->st_progress_command != PROGRESS_COMMAND_ANALYZE) {
+    return FindOpenLockedTable();
+  }
+  const bool over_children = MyBEEntry->st_progress_param[PROGRESS_ANALYZE_CHILD_TABLES_TOTAL] > 0;
+  return over_children ? InvalidOid : MyBEEntry->st_progress_command_target;
+}
+
+void LearnTableUnderAnalysis() {
+  const Oid id = TableUnderAnalysis();
+  if (!OidIsValid(id)) return;
+  const OpenRelation table(id, NoLock);
+  if (!table || RelationUsesLocalBuffers(table.get()) || !ReadMarker(table.get())) return;
+  const std::optional<Description> before = Description::Read(id);
+  LearnTableOrNoteFailure(table.get());
+  if (!before || !before->has_model()) ShrinkSiblings(table.get());
+}
+
+// The statistics stay invalid, so that ANALYZE stores none.
+void ComputeStatistics(VacAttrStats*, AnalyzeAttrFetchFunc, int, double) {
+  Enter([] { LearnTableUnderAnalysis(); });
+}
+
+}  // namespace
+
+UFL_SQL_FUNCTION(ufl_qa_marker) { PG_RETURN_BOOL(true); }
+
+// Folding the call here spares users the right to execute it.
+UFL_SQL_FUNCTION(ufl_qa_marker_support) {
+  auto* request = As<SupportRequestSimplify>(PG_GETARG_POINTER(0));
+  if (!IsA(request, SupportRequestSimplify)) PG_RETURN_POINTER(nullptr);
+  PG_RETURN_POINTER(Call([&] {
+    return makeConst(request->fcall->funcresulttype, -1, InvalidOid, 1, BoolGetDatum(true), false,
+                     true);
+  }));
+}
+
+UFL_SQL_FUNCTION(ufl_qa_mark_analyze) {
+  auto* statistics = As<VacAttrStats>(PG_GETARG_POINTER(0));
+  // Someone's column of this type is no marker.
+  if (OidIsValid(statistics->attr->attrelid)) PG_RETURN_BOOL(false);
+  statistics->compute_stats = ComputeStatistics;
+  statistics->minrows = 1;
+  PG_RETURN_BOOL(true);
+}
+
+}  // namespace ufl::pg

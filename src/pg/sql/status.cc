@@ -1,0 +1,77 @@
+#include <algorithm>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pg/catalog/description.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/freshness.h"
+#include "pg/catalog/marker.h"
+#include "pg/sql/status.h"
+
+extern "C" {
+#include <utils/acl.h>
+#include <utils/rls.h>
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Autovacuum's own default for analyzing again.
+constexpr double kFreshUpTo = 0.1;
+
+struct Condition {
+  std::string state;
+  std::optional<double> changed_fraction;
+};
+
+Condition ConditionOf(Relation table, const Description& description) {
+  if (description->failed()) return {"failed"};
+  if (!description.has_model()) return {"empty"};
+  if (!HoldsLearnedRows(table, *description->baseline())) return {"stale", 1};
+  if (WasRewritten(table, *description->baseline())) return {"rewritten"};
+  const double changed =
+      ChangedRows(table, *description, GetActiveSnapshot()) / description->table_rows();
+  return {changed <= kFreshUpTo ? "fresh" : "changed", changed};
+}
+
+// The size of a model and the changes since tell of all of a table's rows. May longjmp.
+bool MaySeeStatus(Oid table) {
+  return pg_class_ownercheck(table, GetUserId()) ||
+         (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
+          check_enable_rls(table, InvalidOid, true) != RLS_ENABLED);
+}
+
+}  // namespace
+
+void AddStatus(Relation table, ResultRows& result) {
+  if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || !ReadMarker(table)) return;
+  const Cell relation = Cell::Of(ObjectIdGetDatum(RelationGetRelid(table)));
+  const std::optional<Description> found = Description::Read(RelationGetRelid(table));
+  if (!found) {
+    return result.Add(
+        {relation, std::string("pending"), {}, {}, int64_t{0}, Cell::Of(TextArrayDatum({})), {}});
+  }
+  const Description& description = *found;
+  std::vector<std::string> members;
+  if (description.has_model()) {
+    for (const flatbuffers::String* name : *description->members()) members.push_back(name->str());
+  }
+  const Condition condition = ConditionOf(table, description);
+  result.Add({relation, condition.state, Cell(description->learned_at()),
+              condition.changed_fraction, static_cast<int64_t>(description.StoredBytes()),
+              Cell::Of(TextArrayDatum(members)),
+              description->note() != nullptr ? Cell(description->note()->str()) : Cell()});
+}
+
+UFL_SQL_FUNCTION(ufl_qa_status_of) {
+  ResultRows result(fcinfo);
+  const Oid id = PG_GETARG_OID(0);
+  if (!Call([&] { return get_rel_relkind(id) != '\0' && MaySeeStatus(id); })) return 0;
+  if (const OpenRelation table(id, AccessShareLock); table) AddStatus(table.get(), result);
+  return 0;
+}
+
+}  // namespace ufl::pg
