@@ -1,9 +1,9 @@
 -- A year of sales in a small chain of stores. The seed makes it the same on every run.
 SELECT setseed(0.25) AS seeded \gset
 
-CREATE TABLE stores (store_id int PRIMARY KEY, floor_area float8, competitors int);
+CREATE TABLE stores (store_id int PRIMARY KEY, staff int, competitors int);
 INSERT INTO stores
-SELECT id, round(300 + 1700 * random()), floor(6 * random()) FROM generate_series(1, 100) id;
+SELECT id, 3 + floor(18 * random()), floor(6 * random()) FROM generate_series(1, 100) id;
 
 CREATE TABLE products (product_id int PRIMARY KEY, price float8, rating float8);
 INSERT INTO products
@@ -32,7 +32,7 @@ SELECT sale_id, day, store_id, product_id,
             ELSE 'card' END AS payment,
        CASE WHEN NOT online THEN 'none' WHEN habit > 0.8 THEN 'express' ELSE 'post' END AS delivery,
        discount,
-       round(30 - 0.5 * price + 0.3 * discount + 2 * rating + 0.004 * floor_area - competitors
+       round(30 - 0.5 * price + 0.3 * discount + 2 * rating + 0.4 * staff - competitors
              + 0.1 * temperature + noise)::int AS units
 FROM drawn JOIN stores USING (store_id) JOIN products USING (product_id)
   JOIN weather USING (store_id, day)

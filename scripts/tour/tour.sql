@@ -10,7 +10,7 @@ CREATE EXTENSION ufl_qa;
 \echo '1. Regression over a join, without building the join'
 \echo
 \set view 'CREATE VIEW demand AS\n'
-\set view :view '     SELECT units, price, discount, rating, floor_area, competitors, temperature\n'
+\set view :view '     SELECT units, price, discount, rating, staff, competitors, temperature\n'
 \set view :view '     FROM sales JOIN products USING (product_id) JOIN stores USING (store_id)\n'
 \set view :view '                JOIN weather USING (store_id, day);'
 \set fit 'SELECT term, estimate::numeric(8, 4), std_error::numeric(8, 4)\n'
