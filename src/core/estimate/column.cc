@@ -7,6 +7,11 @@
 #include "core/estimate/stored.h"
 
 namespace ufl::estimate {
+namespace {
+
+constexpr double kEdge = 1e-9;
+
+}  // namespace
 
 Column::Column(const stored::Column& stored)
     : row_ends_(SpanOf(stored.row_ends())),
@@ -52,7 +57,9 @@ Span Column::Locate(const Constant& constant) const {
   if (is_largest) return {begin + 1 - width, begin + 1};
   if (width == 1 || cell == 1) return {begin, begin};
   const double way = constant.interpolate(LargestValue(cell - 1), LargestValue(cell));
-  const double end = std::clamp(std::isnan(way) ? 0.5 : way, width, std::max(1 - width, width));
+  // This is a guess, so it touches neither edge: no set may pass for the whole cell by it.
+  const double least = width + kEdge;
+  const double end = std::clamp(std::isnan(way) ? 0.5 : way, least, std::max(1 - width, least));
   return {begin + (end - width), begin + end};
 }
 

@@ -13,8 +13,10 @@ namespace {
 
 constexpr double kNormalQuantile = 1.96;
 
-// One end of Wilson's interval: the upper if `z` is positive.
+// One end of Wilson's interval: the upper if `z` is positive. Half a draw is added for continuity,
+// or it would miss too often where the hits are few.
 double WilsonBound(double share, double draws, double z) {
+  share = std::clamp(share + std::copysign(0.5, z) / draws, 0.0, 1.0);
   const double pull = z * z / draws;
   const double spread = z * std::sqrt((share * (1 - share) + pull / 4) / draws);
   return std::clamp((share + pull / 2 + spread) / (1 + pull), 0.0, 1.0);
@@ -97,7 +99,7 @@ ShareInterval Model::Interval(const Predicate& predicate) const {
   }
   if (rows >= table_rows_) return sampled;
   const double draws = std::min(rows, independent_draws_) / (1 - rows / table_rows_);
-  return {WilsonBound(std::min(sampled.low, 1.0), draws, -kNormalQuantile),
+  return {WilsonBound(sampled.low, draws, -kNormalQuantile),
           WilsonBound(sampled.high, draws, kNormalQuantile)};
 }
 

@@ -68,14 +68,15 @@ std::optional<Predicate> Predicate::Or(const Predicate& other) const {
   if (left != nullptr && right != nullptr && left->column == right->column) {
     return Predicate(left->column, left->values | right->values);
   }
-  Predicate either = other;
-  for (const Conjunction& hole : terms_) {
+  // Alternatives come one at a time, and a small hole cuts a term into few pieces.
+  Predicate either = *this;
+  for (const Conjunction& hole : other.terms_) {
     for (Conjunction& term : std::exchange(either.terms_, {})) {
       AddDifference(std::move(term), hole, either.terms_);
     }
-    if (terms_.size() + either.terms_.size() > kMaxTerms) return std::nullopt;
+    if (other.terms_.size() + either.terms_.size() > kMaxTerms) return std::nullopt;
   }
-  either.terms_.insert(either.terms_.end(), terms_.begin(), terms_.end());
+  either.terms_.insert(either.terms_.end(), other.terms_.begin(), other.terms_.end());
   return either;
 }
 

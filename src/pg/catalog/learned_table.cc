@@ -9,6 +9,10 @@
 namespace ufl::pg {
 namespace {
 
+// Pages are read once they are this part of the table, and again once they have grown by this part.
+constexpr double kFirstStep = 1.0 / 500;
+constexpr double kNextStep = 1.0 / 16;
+
 ColumnType PresentType(Relation table, const stored::Attribute& learned) {
   if (learned.number() < 1 || learned.number() > RelationGetNumberOfAttributes(table)) return {};
   const auto& attribute = *TupleDescAttr(RelationGetDescr(table), learned.number() - 1);
@@ -37,13 +41,25 @@ std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table) {
 
 LearnedTable::LearnedTable(Relation table, Description description,
                            std::vector<uint8_t> model_bytes)
-    : description_(std::move(description)),
+    : table_(RelationGetRelid(table)),
+      rewritten_(WasRewritten(table, *description->baseline())),
+      description_(std::move(description)),
       model_bytes_(std::move(model_bytes)),
       model_(model_bytes_) {
   for (const stored::Attribute* attribute : *description_->attributes()) {
     columns_.push_back(PresentType(table, *attribute));
   }
   columns_.resize(model_.columns().size());
+}
+
+std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages) const {
+  const BlockNumber learned = description_->baseline()->pages();
+  if (rewritten_ || pages <= learned * (1 + kFirstStep)) return nullptr;
+  if (pages - learned > recent_pages_ * (1 + kNextStep)) {
+    recent_ = RecentRows::Learn(table_, learned, pages);
+    recent_pages_ = pages - learned;
+  }
+  return recent_;
 }
 
 }  // namespace ufl::pg

@@ -9,11 +9,7 @@
 #include "core/estimate/model.h"
 #include "pg/catalog/description.h"
 
-#include "pg/query/column_type.h"
-
-extern "C" {
-#include <utils/rel.h>
-}
+#include "pg/catalog/recent_rows.h"
 
 namespace ufl::pg {
 
@@ -29,11 +25,19 @@ class LearnedTable {
   // In step with the model's columns. One that was dropped or changed since has no number.
   [[nodiscard]] std::span<const ColumnType> columns() const { return columns_; }
 
+  // The pages added since learning, now that there are `pages`; null while they are few. They are
+  // read again whenever they have grown by a step.
+  [[nodiscard]] std::shared_ptr<const RecentRows> Recent(BlockNumber pages) const;
+
  private:
+  Oid table_;
+  bool rewritten_;
   Description description_;
   std::vector<uint8_t> model_bytes_;
   estimate::Model model_;
   std::vector<ColumnType> columns_;
+  mutable std::shared_ptr<const RecentRows> recent_;
+  mutable BlockNumber recent_pages_ = 0;
 };
 
 }  // namespace ufl::pg

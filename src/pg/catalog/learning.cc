@@ -15,6 +15,7 @@
 #include "pg/query/row_sample.h"
 
 extern "C" {
+#include <access/xact.h>
 #include <catalog/partition.h>
 #include <catalog/pg_inherits.h>
 #include <storage/lmgr.h>
@@ -25,6 +26,9 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
+// As many as ANALYZE reads by default, unless that would crowd the rows on them.
+constexpr size_t kPagesToRead = 30'000;
+constexpr size_t kMostRowsPerPage = 8;
 constexpr size_t kBudgetsForAllPartitions = 16;
 constexpr size_t kBudgetPerProbeByte = 16;
 // For the description's note, names and figures.
@@ -80,9 +84,10 @@ std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
 void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
   estimate::LearnOptions options = OptionsOf(table, SiblingsOf(table).size());
   const BlockNumber pages = PageCount(table);
+  const size_t rows =
+      estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table));
   const RowSample sample = SampleRows(
-      table, pages, snapshot,
-      estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table)));
+      table, snapshot, {0, pages, rows, std::max(kPagesToRead, rows / kMostRowsPerPage)});
   if (sample.training.rows == 0) return StoreNoModel(table);
 
   flatbuffers::FlatBufferBuilder out;
@@ -122,6 +127,8 @@ void LearnTable(Relation table) {
 }
 
 void LearnTableOrNoteFailure(Relation table) {
+  // No subtransaction can begin while ANALYZE's own changes to the catalogs are still pending.
+  Call([] { CommandCounterIncrement(); });
   std::string failure;
   try {
     return InSubtransaction([&] { LearnTable(table); });

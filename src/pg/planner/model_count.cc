@@ -39,11 +39,12 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   const auto rows = scan->NarrowByAll(estimate::Predicate::EveryRow(), rel->baserestrictinfo);
   if (!rows || !model.Resolves(*rows)) return false;
 
+  const double share = model.Share(*rows);
   const auto [low, high] = model.Interval(*rows);
   const double doubt = kStandardErrors * description.table_rows_error();
-  tally.count.estimate += std::clamp(model.Share(*rows), low, high) * model.table_rows();
-  tally.count.low += low * (model.table_rows() - doubt);
-  tally.count.high += high * (model.table_rows() + doubt);
+  tally.count.estimate += share * model.table_rows();
+  tally.count.low += std::min(low, share) * (model.table_rows() - doubt);
+  tally.count.high += std::max(high, share) * (model.table_rows() + doubt);
   tally.changed += ChangedRows(table.get(), description, GetActiveSnapshot());
   return true;
 }

@@ -1,6 +1,7 @@
 #include "pg/planner/modelled_scan.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "pg/backend/boundary.h"
@@ -8,6 +9,7 @@
 
 extern "C" {
 #include <optimizer/optimizer.h>
+#include <optimizer/restrictinfo.h>
 #include <utils/selfuncs.h>
 }
 
@@ -28,6 +30,25 @@ bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table) {
     }
   }
   return false;
+}
+
+// Whether it has a lower bound and no upper one that the model can place, as "since noon" has.
+bool ReachesPastLargest(const estimate::Predicate& rows, const estimate::Model& model) {
+  return std::ranges::any_of(rows.terms(), [&](const estimate::Conjunction& term) {
+    return std::ranges::any_of(term, [&](const estimate::Condition& condition) {
+      const auto spans = condition.values.spans();
+      return spans.front().begin > estimate::kFirstValue &&
+             spans.back().end >= model.columns()[condition.column].cells();
+    });
+  });
+}
+
+std::optional<double> ShareOf(PlannerInfo* root, const RelOptInfo* rel, const RecentRows& recent,
+                              List* clauses) {
+  const ClauseReader reader(root, rel->relid, recent.columns(), recent.model().columns());
+  const std::optional<estimate::Predicate> rows =
+      reader.Read(As<Node>(Call([&] { return make_andclause(get_actual_clauses(clauses)); })));
+  return rows ? std::optional(recent.model().Share(*rows)) : std::nullopt;
 }
 
 }  // namespace
@@ -84,15 +105,24 @@ std::optional<estimate::Predicate> ModelledScan::NarrowByAll(estimate::Predicate
 double ModelledScan::Selectivity(const estimate::Predicate& rows, List* clauses) const {
   const estimate::Model& model = table_->model();
   double share = model.Share(rows);
-  const bool never_seen = share == 0;
-  if (never_seen) share = model.UnseenShare();
-
+  const bool may_be_new = share == 0 || ReachesPastLargest(rows, model);
+  if (share == 0) share = model.UnseenShare();
   const double learned_pages = table_->description()->baseline()->pages();
-  const double grown = 1 - std::max(learned_pages, kAssumedPages) / std::max(rel_->pages, 1U);
-  if (grown <= 0) return share;
-  // The model knows nothing of the pages added since. Rows that it never saw can only be there.
-  const double stock = StockSelectivity(clauses);
-  return (1 - grown) * share + (never_seen ? std::min(stock, grown) : grown * stock);
+  const double pages = rel_->pages;
+  if (pages <= std::max(learned_pages, kAssumedPages)) return share;
+
+  double unknown_pages = pages - learned_pages;
+  const std::shared_ptr<const RecentRows> recent = table_->Recent(rel_->pages);
+  if (const auto recent_share = recent ? ShareOf(root_, rel_, *recent, clauses) : std::nullopt) {
+    const double recent_rows = recent->model().table_rows();
+    share = std::lerp(share, *recent_share, recent_rows / (recent_rows + model.table_rows()));
+    // The newest rows lie past the last page that was read.
+    unknown_pages = std::max(unknown_pages - recent->pages(), 0.0) +
+                    std::floor(recent->pages() / double{RecentRows::kPages});
+  }
+  if (!may_be_new) return share;
+  // PostgreSQL can look up a column's largest value in an index, so it may know better.
+  return std::max(share, std::min(StockSelectivity(clauses), unknown_pages / pages));
 }
 
 double ModelledScan::StockSelectivity(List* clauses) const {

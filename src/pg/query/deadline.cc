@@ -35,7 +35,7 @@ class Alarm {
   // An alarm that rang after the work was done must not cancel the caller.
   ~Alarm() {
     disable_timeout(id_, false);
-    if (cancel_is_ours != 0 && std::uncaught_exceptions() == exceptions_) QueryCancelPending = 0;
+    if (cancel_is_ours != 0) QueryCancelPending = 0;
   }
 
   Alarm(const Alarm&) = delete;
@@ -43,7 +43,6 @@ class Alarm {
 
  private:
   TimeoutId id_;
-  int exceptions_ = std::uncaught_exceptions();
 };
 
 }  // namespace

@@ -17,9 +17,6 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-// As many as ANALYZE reads by default, unless that would crowd the rows on them.
-constexpr size_t kPagesToRead = 30'000;
-constexpr size_t kMostRowsPerPage = 8;
 constexpr size_t kMostValueBytes = 256 << 20;
 
 class Sampler {
@@ -107,13 +104,15 @@ double StandardError(std::span<const uint32_t> counts, double mean, double pages
 
 }  // namespace
 
-RowSample SampleRows(Relation relation, BlockNumber pages, Snapshot snapshot, size_t wanted) {
-  const auto blocks = SpreadPages(pages, std::max(kPagesToRead, wanted / kMostRowsPerPage));
+RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& design) {
+  const BlockNumber pages = design.end_page - design.first_page;
+  std::vector<BlockNumber> blocks = SpreadPages(pages, design.pages);
+  for (BlockNumber& block : blocks) block += design.first_page;
   Sampler sampler(relation, snapshot);
   const std::vector<uint32_t> counts = sampler.CountRows(blocks);
   const uint64_t found = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
   if (found == 0) return {};
-  sampler.Draw(blocks, found, std::min<uint64_t>(wanted, found));
+  sampler.Draw(blocks, found, std::min<uint64_t>(design.rows, found));
 
   const bool read_all = blocks.size() == pages;
   const double rows_per_page = static_cast<double>(found) / static_cast<double>(blocks.size());

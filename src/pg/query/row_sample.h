@@ -17,9 +17,18 @@ struct RowSample {
   double table_rows_error = 0;
 };
 
-// Draws up to `wanted` of the rows that `snapshot` sees in the first `pages` pages of a heap
-// table. The same pages give the same rows. Throws.
-[[nodiscard]] RowSample SampleRows(Relation relation, BlockNumber pages, Snapshot snapshot,
-                                   size_t wanted);
+struct SampleDesign {
+  // These pages stand for the table.
+  BlockNumber first_page;
+  BlockNumber end_page;
+  // It takes at most so many rows, from so many pages.
+  size_t rows;
+  size_t pages;
+};
+
+// Draws from the rows of a heap table that `snapshot` sees. The same pages give the same rows.
+// Throws.
+[[nodiscard]] RowSample SampleRows(Relation relation, Snapshot snapshot,
+                                   const SampleDesign& design);
 
 }  // namespace ufl::pg

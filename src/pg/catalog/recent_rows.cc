@@ -1,0 +1,45 @@
+#include "pg/catalog/recent_rows.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
+
+extern "C" {
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// A query waits for this, so it must take about a millisecond.
+constexpr size_t kRows = 256;
+constexpr int kMostColumns = 100;
+constexpr size_t kBudget = 32 << 10;
+
+}  // namespace
+
+std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first_page,
+                                                    BlockNumber end_page) {
+  const ScratchContext scratch;
+  const OpenRelation relation(table, NoLock);
+  if (!ActiveSnapshotSet() || RelationGetNumberOfAttributes(relation.get()) > kMostColumns) {
+    return nullptr;
+  }
+  const RowSample sample =
+      SampleRows(relation.get(), GetActiveSnapshot(),
+                 {.first_page = first_page, .end_page = end_page, .rows = kRows, .pages = kPages});
+  if (sample.training.rows == 0) return nullptr;
+  try {
+    return std::make_shared<RecentRows>(sample, end_page - first_page);
+  } catch (const Error&) {
+    return nullptr;  // Its values are too wide for the budget.
+  }
+}
+
+RecentRows::RecentRows(const RowSample& sample, BlockNumber pages)
+    : pages_(pages),
+      learned_(estimate::Learn(sample.training, {.budget = kBudget, .clusters = 1})),
+      model_(learned_.bytes) {
+  for (const ColumnSample& column : sample.columns) columns_.push_back(column.type());
+}
+
+}  // namespace ufl::pg
