@@ -8,3 +8,12 @@
 #else
 #define UFL_VECTORIZED
 #endif
+
+namespace ufl {
+
+template <class Kernel>
+UFL_VECTORIZED void Vectorized(const Kernel kernel) {
+  kernel();
+}
+
+}  // namespace ufl

@@ -1,0 +1,112 @@
+#include "core/regress/cofactor_matrix.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "core/base/error.h"
+
+namespace ufl {
+namespace {
+
+template <class Visit>
+void ForEachLevelOf(CofactorMatrix& matrix, size_t column, const Visit& visit) {
+  for (Term& term : matrix.terms) {
+    const Feature& feature = matrix.features[term.feature];
+    for (size_t factor = 0; factor < feature.size(); ++factor) {
+      if (feature[factor] == column) visit(term.levels[factor]);
+    }
+  }
+}
+
+// Moves each level to places[level], keeping the first of those that share one. SIZE_MAX drops it.
+void MoveLevels(CofactorMatrix& matrix, size_t column, const std::vector<size_t>& places) {
+  std::vector<std::string>& levels = matrix.columns[column].levels;
+  std::vector<std::string> moved;
+  for (size_t level = levels.size(); level-- > 0;) {
+    if (places[level] == SIZE_MAX) continue;
+    moved.resize(std::max(moved.size(), places[level] + 1));
+    moved[places[level]] = std::move(levels[level]);
+  }
+  levels = std::move(moved);
+  ForEachLevelOf(matrix, column, [&](size_t& level) { level = places[level]; });
+}
+
+}  // namespace
+
+bool ComesBefore(const Term& a, const Term& b) {
+  return std::tie(a.feature, a.levels[1], a.levels[0]) <
+         std::tie(b.feature, b.levels[1], b.levels[0]);
+}
+
+DoubleDouble CofactorMatrix::Mean(size_t term) const {
+  return terms[term].shift + sums(term + 1, 0) / TotalWeight();
+}
+
+DoubleDouble CofactorMatrix::Uncentred(size_t a, size_t b) const {
+  const DoubleDouble sum_of_b = sums(b + 1, 0) + terms[b].shift * TotalWeight();
+  return sums(a + 1, b + 1) + terms[b].shift * sums(a + 1, 0) + terms[a].shift * sum_of_b;
+}
+
+bool CofactorMatrix::IsSparse(size_t feature) const {
+  return std::ranges::any_of(features[feature],
+                             [&](size_t c) { return columns[c].IsCategorical(); });
+}
+
+bool CofactorMatrix::IsIndicator(size_t feature) const {
+  return std::ranges::all_of(features[feature],
+                             [&](size_t c) { return columns[c].IsCategorical(); });
+}
+
+std::string CofactorMatrix::FeatureName(size_t feature) const {
+  const Feature& factors = features[feature];
+  return columns[factors[0]].name + (factors.size() > 1 ? ":" + columns[factors[1]].name : "");
+}
+
+std::string CofactorMatrix::TermName(size_t term) const {
+  const Feature& factors = features[terms[term].feature];
+  std::string name;
+  for (size_t factor = 0; factor < factors.size(); ++factor) {
+    const Column& column = columns[factors[factor]];
+    name.append(factor > 0 ? ":" : "").append(column.name);
+    if (column.IsCategorical()) name.append("=").append(column.levels[terms[term].levels[factor]]);
+  }
+  return name;
+}
+
+void RefuseTerms(const CofactorMatrix& shape, std::span<const Term> terms, size_t max_terms) {
+  std::vector<size_t> counts(shape.features.size());
+  for (const Term& term : terms) ++counts[term.feature];
+  const size_t feature = std::ranges::max_element(counts) - counts.begin();
+  const std::string limit = std::to_string(max_terms);
+  const std::string name = Quoted(shape.FeatureName(feature));
+  if (shape.features[feature].size() > 1) {
+    throw Error(
+        ErrorKind::kLimitExceeded, "interaction " + name + " makes more than " + limit + " terms",
+        "Each combination of levels becomes a term.", "Leave it out, or raise ufl_qa.max_terms.");
+  }
+  throw Error(
+      ErrorKind::kLimitExceeded,
+      "column " + name + " has too many distinct values for a model of at most " + limit + " terms",
+      "The column is categorical, and each level becomes a term.",
+      "Leave it out with exclude, or raise ufl_qa.max_terms.");
+}
+
+void SortLevels(CofactorMatrix& matrix, LevelOrder order) {
+  for (size_t c = 0; c < matrix.columns.size(); ++c) {
+    const Column& column = matrix.columns[c];
+    if (!column.levels.empty()) MoveLevels(matrix, c, order(column, column.levels));
+  }
+}
+
+void DropUnusedLevels(CofactorMatrix& matrix) {
+  for (size_t c = 0; c < matrix.columns.size(); ++c) {
+    if (!matrix.columns[c].IsCategorical()) continue;
+    std::vector<size_t> places(matrix.columns[c].levels.size(), SIZE_MAX);
+    ForEachLevelOf(matrix, c, [&](size_t level) { places[level] = 0; });
+    size_t next = 0;
+    for (size_t& place : places) place = place == SIZE_MAX ? SIZE_MAX : next++;
+    MoveLevels(matrix, c, places);
+  }
+}
+
+}  // namespace ufl

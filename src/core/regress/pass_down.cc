@@ -1,0 +1,227 @@
+#include <algorithm>
+#include <cmath>
+
+#include "core/base/interrupt.h"
+#include "core/base/vectorize.h"
+#include "core/regress/pass_state.h"
+#include "core/regress/sparse_products.h"
+
+namespace ufl {
+namespace {
+
+// What the rest of the join tells a node. A slot is a key or, with groups, a key in one group.
+template <class Scalar>
+struct DownMessage {
+  RowBlock means;  // The weight of the join's rows in the slot, then their features outside.
+  Vector<Scalar> factors;  // That weight over the key's own weight below.
+  KeyIndex slot_ids{2};    // By key and group.
+  Buckets<uint32_t> slots;
+};
+
+// One row of the batch in one of its groups.
+struct Use {
+  uint32_t group;
+  uint32_t row;
+  uint32_t slot;
+};
+
+// Has each node add its products, and pass on what its children need for theirs.
+template <class Scalar>
+class DownVisitor final : public JoinVisitor {
+ public:
+  explicit DownVisitor(PassState<Scalar>& state)
+      : state_(state),
+        grouped_(!state.spec.group_by.empty()),
+        outside_(state.tree.size()),
+        sparse_(state) {}
+
+  void Begin(size_t node) override {
+    state_.ResetRow(state_.layout.nodes[node].row_width);
+    if (node > 0 && IsWanted(node)) SealOutside(node);
+    for (const size_t child : state_.tree[node].children) {
+      if (!IsWanted(child)) continue;
+      outside_[child].means = RowBlock(grouped_ ? 1 : state_.walk.key_count(child),
+                                       state_.layout.nodes[child].outside_width);
+    }
+  }
+
+  void Visit(size_t node, Batch& batch, const JoinedRows& joined) override {
+    if (node > 0 && !IsWanted(node)) return;
+    state_.Read(node, batch, joined, true);
+    if (grouped_) {
+      VisitByGroup(node, joined);
+    } else {
+      VisitAsOneGroup(node, joined);
+    }
+  }
+
+  void End(size_t node) override {
+    outside_[node] = {};
+    for (const size_t child : state_.tree[node].children) state_.messages[child].means = {};
+  }
+
+ private:
+  [[nodiscard]] bool IsWanted(size_t node) const {
+    return state_.layout.nodes[node].outside_width > 0;
+  }
+
+  void SealOutside(size_t node) {
+    DownMessage<Scalar>& outside = outside_[node];
+    RowKernels<Scalar>::ToMeans(outside.means);
+    const auto key_of = [&](uint32_t slot) {
+      return grouped_ ? outside.slot_ids.Part(slot, 0) : slot;
+    };
+    outside.factors.resize(outside.means.rows());
+    for (uint32_t slot = 0; slot < outside.factors.size(); ++slot) {
+      if (slot % (1U << 16) == 0) Poll();
+      const DoubleDouble weight = outside.means.Sum(slot, 0);
+      if (weight.hi == 0) continue;
+      outside.factors[slot] = ToScalar<Scalar>(weight) / state_.messages[node].Weight(key_of(slot));
+    }
+    if (grouped_) {
+      outside.slots = {state_.walk.key_count(node), 1, outside.slot_ids.size(), key_of,
+                       std::identity()};
+    }
+  }
+
+  void Tally(uint32_t group, int64_t joined, int64_t used) {
+    GroupSums& sums = state_.sums.group(group);
+    sums.rows_joined = AddCounts(sums.rows_joined, joined);
+    sums.rows_used = AddCounts(sums.rows_used, used);
+  }
+
+  void VisitAsOneGroup(size_t node, const JoinedRows& joined) {
+    std::vector<int64_t>& counts = state_.counts;
+    if (node == 0) Tally(1, SumCounts(joined.counts), SumCounts(counts));
+    for (size_t i = 0; node > 0 && i < counts.size(); ++i) {
+      if (outside_[node].factors[joined.keys[i]] == Scalar{}) counts[i] = 0;
+    }
+    picks_.resize(counts.size());
+    picks_.resize(NonzeroPositions(counts, picks_));
+    slots_.resize(picks_.size());
+    for (size_t r = 0; node > 0 && r < picks_.size(); ++r) slots_[r] = joined.keys[picks_[r]];
+    AddPicks(node, joined, 1);
+  }
+
+  void VisitByGroup(size_t node, const JoinedRows& joined) {
+    const std::vector<int64_t>& counts = state_.counts;
+    if (node == 0) {
+      groups_.resize(counts.size());
+      state_.reader.ReadGroups(groups_);
+    }
+    for (uint32_t i = 0; i < counts.size(); ++i) {
+      if (node == 0) Tally(groups_[i], joined.counts[i], counts[i]);
+      if (counts[i] == 0) continue;
+      if (node == 0) {
+        uses_.push_back({groups_[i], i, 0});
+        continue;
+      }
+      for (const uint32_t slot : outside_[node].slots[joined.keys[i]]) {
+        uses_.push_back({static_cast<uint32_t>(outside_[node].slot_ids.Part(slot, 1)), i, slot});
+      }
+      if (uses_.size() > (1U << 16)) AddUses(node, joined);
+    }
+    AddUses(node, joined);
+  }
+
+  void AddUses(size_t node, const JoinedRows& joined) {
+    std::ranges::stable_sort(uses_, {}, &Use::group);
+    for (auto use = uses_.begin(); use != uses_.end();) {
+      const uint32_t group = use->group;
+      picks_.clear();
+      slots_.clear();
+      for (; use != uses_.end() && use->group == group; ++use) {
+        picks_.push_back(use->row);
+        slots_.push_back(use->slot);
+      }
+      AddPicks(node, joined, group);
+    }
+    uses_.clear();
+  }
+
+  void AddPicks(size_t node, const JoinedRows& joined, uint32_t group) {
+    const NodeLayout& layout = state_.layout.nodes[node];
+    state_.reader.Check(picks_);
+    for (size_t start = 0; start < picks_.size(); start += kChunkRows) {
+      const size_t size = std::min(kChunkRows, picks_.size() - start);
+      state_.TakeChunk(node, joined, std::span(picks_).subspan(start, size));
+      WriteRows(node, std::span(slots_).subspan(start, size));
+      AddLogWeights(group);
+      // The root also multiplies the constant by itself, which gives the total weight.
+      RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,
+                                      node == 0 ? 0 : layout.begin, layout.own_end,
+                                      state_.sums.group(group).products.view());
+      sparse_.Add(node, group);
+      for (size_t c = 0; c < layout.children.size(); ++c) PassOn(node, c, group);
+    }
+  }
+
+  // Also scales the weights from the subtree to the whole join.
+  void WriteRows(size_t node, std::span<const uint32_t> slots) {
+    const NodeLayout& layout = state_.layout.nodes[node];
+    const auto write_outside = [&](size_t from, size_t to) {
+      RowKernels<Scalar>::Gather(outside_[node].means.view(), from, slots, to - from,
+                                 state_.row.view(), from);
+    };
+    if (node > 0) {
+      write_outside(1, layout.begin);
+      Vectorized([slots, weights = state_.weights.data(), factors = outside_[node].factors.data()] {
+        for (size_t r = 0; r < slots.size(); ++r) weights[r] = weights[r] * factors[slots[r]];
+      });
+    }
+    state_.WriteOwn(node, layout.begin);
+    for (const size_t c : layout.children) {
+      const NodeLayout& child = state_.layout.nodes[state_.tree[node].children[c]];
+      if (child.gathered) state_.WriteChild(node, c, child.begin);
+    }
+    if (layout.row_width > layout.end) write_outside(layout.end, layout.row_width);
+  }
+
+  void AddLogWeights(uint32_t group) {
+    const double* own = state_.reader.weights();
+    if (own == nullptr) return;
+    DoubleDouble& sum = state_.sums.group(group).log_weights;
+    for (size_t r = 0; r < state_.picks.size(); ++r) {
+      const double weight = own[state_.picks[r]];
+      sum.Accumulate(ToDouble(state_.weights[r]) / weight * std::log(weight));
+    }
+  }
+
+  void PassOn(size_t node, size_t c, uint32_t group) {
+    const size_t child = state_.tree[node].children[c];
+    if (!IsWanted(child)) return;
+    DownMessage<Scalar>& outside = outside_[child];
+    std::span<const uint32_t> slots = state_.child_keys[c];
+    if (grouped_) {
+      child_slots_.clear();
+      for (const uint32_t key : slots) child_slots_.push_back(outside.slot_ids.Insert(key, group));
+      outside.means.Reserve(outside.slot_ids.size());
+      slots = child_slots_;
+    }
+    RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), slots,
+                                outside.means.view());
+  }
+
+  PassState<Scalar>& state_;
+  bool grouped_;
+  std::vector<DownMessage<Scalar>> outside_;
+  SparseProducts<Scalar> sparse_;
+  std::vector<uint32_t> groups_;
+  std::vector<Use> uses_;
+  std::vector<uint32_t> picks_;
+  std::vector<uint32_t> slots_;
+  std::vector<uint32_t> child_slots_;
+};
+
+}  // namespace
+
+template <class Scalar>
+void PassDown(PassState<Scalar>& state) {
+  DownVisitor<Scalar> visitor(state);
+  state.walk.Down(visitor);
+}
+
+template void PassDown(PassState<double>&);
+template void PassDown(PassState<DoubleDouble>&);
+
+}  // namespace ufl
