@@ -40,7 +40,7 @@ Basis::Basis(const CofactorMatrix& matrix, bool intercept)
 
 DoubleDouble Basis::Product(size_t a, size_t b) const {
   return intercept_ ? matrix_.sums(a + 1, b + 1) - matrix_.sums(a + 1, 0) * offsets_[b]
-                    : matrix_.Uncentred(a, b);
+                    : matrix_.Cofactor(a + 1, b + 1);
 }
 
 double Basis::ArithmeticError(size_t term) const {

@@ -42,9 +42,9 @@ DoubleDouble CofactorMatrix::Mean(size_t term) const {
   return terms[term].shift + sums(term + 1, 0) / TotalWeight();
 }
 
-DoubleDouble CofactorMatrix::Uncentred(size_t a, size_t b) const {
-  const DoubleDouble sum_of_b = sums(b + 1, 0) + terms[b].shift * TotalWeight();
-  return sums(a + 1, b + 1) + terms[b].shift * sums(a + 1, 0) + terms[a].shift * sum_of_b;
+DoubleDouble CofactorMatrix::Cofactor(size_t i, size_t j) const {
+  const auto shift = [&](size_t row) { return row == 0 ? DoubleDouble{} : terms[row - 1].shift; };
+  return sums(i, j) + shift(j) * sums(i, 0) + shift(i) * (sums(j, 0) + shift(j) * TotalWeight());
 }
 
 bool CofactorMatrix::IsSparse(size_t feature) const {

@@ -98,8 +98,8 @@ struct CofactorMatrix {
 
   [[nodiscard]] DoubleDouble TotalWeight() const { return sums(0, 0); }
   [[nodiscard]] DoubleDouble Mean(size_t term) const;
-  // The sum of products with the shifts undone.
-  [[nodiscard]] DoubleDouble Uncentred(size_t a, size_t b) const;
+  // sums(i, j) with the shifts undone.
+  [[nodiscard]] DoubleDouble Cofactor(size_t i, size_t j) const;
   // A feature with a categorical column has a term for each level, and a row has only one of those.
   [[nodiscard]] bool IsSparse(size_t feature) const;
   // Whether its terms are all 0 or 1.

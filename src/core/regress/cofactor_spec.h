@@ -35,7 +35,7 @@ using LevelNamer = FunctionRef<std::string(Place, uint32_t code)>;
 
 // The sums over the rows that agree in the spec's group_by.
 struct Group {
-  std::vector<uint32_t> codes;
+  std::vector<std::optional<std::string>> key;
   CofactorMatrix cofactors;
 };
 

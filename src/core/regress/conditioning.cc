@@ -52,7 +52,7 @@ void CheckMagnitudes(const CofactorMatrix& matrix) {
   const double weight = matrix.TotalWeight().hi;
   if (!(weight > 1e-100 && weight < 1e100)) refuse(matrix.weights, !(weight < 1));
   for (size_t t = 0; t < matrix.terms.size(); ++t) {
-    const double squares = matrix.Uncentred(t, t).hi;
+    const double squares = matrix.Cofactor(t + 1, t + 1).hi;
     const bool nonzero = matrix.terms[t].shift.hi != 0 || matrix.sums(t + 1, 0).hi != 0;
     if (!(squares < 1e280) || (nonzero && squares < 1e-240)) {
       refuse(matrix.FeatureName(matrix.terms[t].feature), !(squares < 1));

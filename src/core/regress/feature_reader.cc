@@ -153,10 +153,14 @@ std::array<uint32_t, 2> FeatureReader::ColumnCodes(size_t feature, uint32_t code
   return {first ? code : 0, first ? 0 : code};
 }
 
-std::vector<uint32_t> FeatureReader::GroupCodes(uint32_t group) const {
-  std::vector<uint32_t> codes(spec_.group_by.size());
-  for (size_t c = 0; c < codes.size(); ++c) codes[c] = groups_.Part(group, c);
-  return codes;
+std::vector<std::optional<std::string>> FeatureReader::GroupKey(uint32_t group,
+                                                                LevelNamer name) const {
+  std::vector<std::optional<std::string>> key(spec_.group_by.size());
+  for (size_t c = 0; c < key.size(); ++c) {
+    if (const int64_t code = groups_.Part(group, c); code != 0)
+      key[c] = name(spec_.group_by[c], code);
+  }
+  return key;
 }
 
 std::vector<std::string> FeatureReader::DroppedThrough() const {

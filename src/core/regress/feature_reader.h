@@ -43,7 +43,8 @@ class FeatureReader {
 
   // The code of each of a sparse feature's columns; 0 for a number.
   [[nodiscard]] std::array<uint32_t, 2> ColumnCodes(size_t feature, uint32_t code) const;
-  [[nodiscard]] std::vector<uint32_t> GroupCodes(uint32_t group) const;
+  [[nodiscard]] std::vector<std::optional<std::string>> GroupKey(uint32_t group,
+                                                                 LevelNamer name) const;
   [[nodiscard]] std::vector<std::string> DroppedThrough() const;
 
  private:

@@ -98,19 +98,6 @@ void AddSums(const CofactorMatrix& from, std::span<const size_t> places, DoubleD
   }
 }
 
-RowTally CombineRows(RowTally a, Sign sign, const RowTally& b) {
-  const bool plus = sign == Sign::kPlus;
-  a.used = plus ? CheckedCount(AddCounts(a.used, b.used)) : a.used - b.used;
-  a.dropped = plus ? CheckedCount(AddCounts(a.dropped, b.dropped)) : a.dropped - b.dropped;
-  a.log_weights += plus ? b.log_weights : -b.log_weights;
-  if (a.used < 0 || a.dropped < 0) RefuseNegative("count of rows");
-  for (const std::string& name : b.dropped_through) {
-    if (std::ranges::count(a.dropped_through, name) == 0) a.dropped_through.push_back(name);
-  }
-  if (a.dropped == 0) a.dropped_through.clear();
-  return a;
-}
-
 CofactorMatrix WithTerms(const CofactorMatrix& matrix, const std::vector<size_t>& terms) {
   CofactorMatrix kept{matrix.columns, matrix.features, {}, matrix.weights, matrix.rows};
   std::vector<size_t> rows = {0};
@@ -145,6 +132,19 @@ CofactorMatrix WithoutEmptiedLevels(const CofactorMatrix& matrix) {
 }
 
 }  // namespace
+
+RowTally CombineRows(RowTally a, Sign sign, const RowTally& b) {
+  const bool plus = sign == Sign::kPlus;
+  a.used = plus ? CheckedCount(AddCounts(a.used, b.used)) : a.used - b.used;
+  a.dropped = plus ? CheckedCount(AddCounts(a.dropped, b.dropped)) : a.dropped - b.dropped;
+  a.log_weights += plus ? b.log_weights : -b.log_weights;
+  if (a.used < 0 || a.dropped < 0) RefuseNegative("count of rows");
+  for (const std::string& name : b.dropped_through) {
+    if (std::ranges::count(a.dropped_through, name) == 0) a.dropped_through.push_back(name);
+  }
+  if (a.dropped == 0) a.dropped_through.clear();
+  return a;
+}
 
 CofactorMatrix Combine(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b,
                        LevelOrder order, size_t max_terms) {

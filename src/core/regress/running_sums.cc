@@ -139,7 +139,7 @@ std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer n
     matrix.rows = {CheckedCount(sums.rows_used), CheckedCount(sums.rows_joined) - sums.rows_used};
     matrix.rows.log_weights = ToDouble(sums.log_weights);
     if (matrix.rows.dropped > 0) matrix.rows.dropped_through = reader.DroppedThrough();
-    results.push_back({reader.GroupCodes(id), std::move(matrix)});
+    results.push_back({reader.GroupKey(id, name), std::move(matrix)});
     sums = {};
   }
   return results;

@@ -45,7 +45,7 @@ bool NeedsPrecision(const CofactorSpec& spec, double input_rows) {
   return !spec.group_by.empty() || input_rows * static_cast<double>(features * features + 50) < 2e6;
 }
 
-std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care&)> attempt) {
+std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt) {
   for (Care care = first;;) {
     Attempt result = attempt(care);
     const auto keeps_digits = [](const Group& group) { return KeepsEnoughDigits(group.cofactors); };

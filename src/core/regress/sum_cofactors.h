@@ -35,8 +35,7 @@ struct Attempt {
 // rows, or the result would not be trusted anyway.
 [[nodiscard]] bool NeedsPrecision(const CofactorSpec& spec, double input_rows);
 
-// Repeats `attempt` with more care for as long as its result shows that digits were lost. It may
-// raise the care that it is given.
-[[nodiscard]] std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care&)> attempt);
+// Repeats `attempt` with more care for as long as its result shows that digits were lost.
+[[nodiscard]] std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt);
 
 }  // namespace ufl

@@ -3,6 +3,7 @@
 #include <string_view>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -78,21 +79,11 @@ List* ParseEitherForm(const std::string& given, const char** text) {
   throw Error(ErrorKind::kInvalidParameter, "the query must be one read-only SELECT", reason);
 }
 
-struct QueryVisitor {
-  bool (*visit)(Query*);
-
-  static bool Walk(Node* node, QueryVisitor* self) {
-    if (node == nullptr) return false;
-    if (!IsA(node, Query)) return expression_tree_walker(node, AsWalker(Walk), self);
-    return self->visit(As<Query>(node)) ||
-           query_tree_walker(As<Query>(node), AsWalker(Walk), self, 0);
-  }
-};
-
 // Whether `test` holds for the query or for one nested in it.
 bool AnyQuery(Query* query, bool (*test)(Query*)) {
-  QueryVisitor visitor{test};
-  return Call([&] { return QueryVisitor::Walk(As<Node>(query), &visitor); });
+  return Call([&] {
+    return AnyNode(query, [&](Node* node) { return IsA(node, Query) && test(As<Query>(node)); });
+  });
 }
 
 struct Receiver {

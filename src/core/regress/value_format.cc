@@ -1,0 +1,191 @@
+#include "core/regress/value_format.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "core/base/error.h"
+#include "core/base/interrupt.h"
+#include "core/regress/validation.h"
+#include "core/regress/value_fields.h"
+
+namespace ufl {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr auto kUnchanged = [](const std::string& text) { return text; };
+
+struct Damage {
+  std::string detail;
+};
+
+struct Writer {
+  Recoder recode;
+  bool binary;
+
+  Json operator()(const std::string& text) const { return recode(text); }
+  Json operator()(ColumnKind kind) const { return kColumnKindNames.at(static_cast<size_t>(kind)); }
+  Json operator()(const DoubleDouble& number) const { return {number.hi, number.lo}; }
+
+  // The lower triangle, row after row, each number as its two parts.
+  Json operator()(const SymmetricMatrix& matrix) const {
+    const auto* bytes = reinterpret_cast<const uint8_t*>(matrix.cells().data());
+    if (binary) return Json::binary({bytes, bytes + matrix.cells().size_bytes()});
+    Json numbers = Json::array();
+    for (const DoubleDouble cell : matrix.cells()) {
+      Poll();
+      numbers.push_back(cell.hi);
+      numbers.push_back(cell.lo);
+    }
+    return numbers;
+  }
+
+  template <class T>
+  Json operator()(const std::optional<T>& maybe) const {
+    return maybe ? (*this)(*maybe) : Json();
+  }
+
+  template <class T>
+  Json operator()(const T& value) const {
+    Json json;
+    if constexpr (std::is_arithmetic_v<T>) {
+      json = value;
+    } else if constexpr (std::ranges::range<T>) {
+      json = Json::array();
+      for (const auto& element : value) json.push_back((*this)(element));
+    } else {
+      WriteFields(value, json);
+    }
+    return json;
+  }
+
+  template <class T>
+  void WriteFields(const T& value, Json& json) const {
+    ForEachField(const_cast<T&>(value),
+                 [&](const char* name, const auto& field) { json[name] = (*this)(field); });
+  }
+};
+
+struct Reader {
+  Recoder recode;
+
+  void operator()(const Json& json, std::string& text) const {
+    const auto& given = json.get_ref<const std::string&>();
+    if (given.find('\0') != std::string::npos) throw Damage{"A name holds a zero byte."};
+    text = recode(given);
+  }
+
+  void operator()(const Json& json, ColumnKind& kind) const {
+    const auto* found = std::ranges::find(kColumnKindNames, json.get_ref<const std::string&>());
+    if (found == kColumnKindNames.end()) throw Damage{"A column is of an unknown kind."};
+    kind = static_cast<ColumnKind>(found - kColumnKindNames.begin());
+  }
+
+  void operator()(const Json& json, DoubleDouble& number) const {
+    number = {json.at(0).get<double>(), json.at(1).get<double>()};
+  }
+
+  void operator()(const Json& json, SymmetricMatrix& matrix) const {
+    const size_t bytes = json.is_binary() ? json.get_binary().size() : json.size() * sizeof(double);
+    matrix = SymmetricMatrix(
+        static_cast<size_t>(std::sqrt(static_cast<double>(bytes) / sizeof(double))));
+    const std::span<DoubleDouble> cells = matrix.cells();
+    if (cells.empty() || cells.size_bytes() != bytes) throw Damage{"Its sums are not a triangle."};
+    if (json.is_binary()) {
+      std::memcpy(cells.data(), json.get_binary().data(), bytes);
+      return;
+    }
+    for (size_t i = 0; i < cells.size(); ++i)
+      cells[i] = {json.at(2 * i).get<double>(), json.at(2 * i + 1).get<double>()};
+  }
+
+  template <class T>
+  void operator()(const Json& json, std::optional<T>& maybe) const {
+    if (!json.is_null()) (*this)(json, maybe.emplace());
+  }
+
+  template <class T>
+  void operator()(const Json& json, T& value) const {
+    if constexpr (std::is_arithmetic_v<T>) {
+      if (std::is_integral_v<T> && json.is_number_float())
+        throw Damage{"A count is not an integer."};
+      json.get_to(value);
+    } else if constexpr (std::ranges::range<T>) {
+      const auto& elements = json.get_ref<const Json::array_t&>();
+      if constexpr (requires { value.resize(0); }) value.resize(elements.size());
+      for (size_t i = 0; i < value.size(); ++i) (*this)(json.at(i), value[i]);
+    } else {
+      ForEachField(value, [&](const char* name, auto& field) { (*this)(json.at(name), field); });
+    }
+  }
+};
+
+template <class Value>
+Json Document(const Value& value, const Writer& writer) {
+  Json json = {{"format", FormatName(&value)}, {"version", kFormatVersion}};
+  writer.WriteFields(value, json);
+  return json;
+}
+
+template <class Value>
+Value Read(FunctionRef<Json()> parse, const Reader& reader) {
+  Value value;
+  const std::string name = FormatName(&value);
+  std::string detail;
+  try {
+    const Json json = parse();
+    if (json.at("format").get_ref<const std::string&>() != name)
+      throw Damage{"It is a value of another type."};
+    const auto version = json.at("version").get<double>();
+    if (version > kFormatVersion) {
+      throw Error(ErrorKind::kNotSupported, "this " + name + " was written by a newer ufl_qa",
+                  "Its format is version " + json.at("version").dump() +
+                      ", and this release reads version " + std::to_string(kFormatVersion) + ".",
+                  "Upgrade the extension.");
+    }
+    if (version != kFormatVersion) throw Damage{"Its version is unknown."};
+    reader(json, value);
+    if constexpr (requires { FindDamage(value); }) detail = FindDamage(value);
+    if (detail.empty()) return value;
+  } catch (const Json::parse_error& error) {
+    detail = "It is malformed at byte " + std::to_string(error.byte) + ".";
+  } catch (const Json::exception& error) {
+    const std::string_view words = error.what();
+    detail = "It is malformed: " + std::string(words.substr(words.find(' ') + 1)) + ".";
+  } catch (const Damage& damage) {
+    detail = damage.detail;
+  }
+  throw Error(ErrorKind::kDamagedValue, "invalid value for type " + name, detail);
+}
+
+}  // namespace
+
+template <class Value>
+std::string Format<Value>::ToBytes(const Value& value) {
+  std::string bytes;
+  Json::to_cbor(Document(value, {kUnchanged, true}), bytes);
+  return bytes;
+}
+
+template <class Value>
+Value Format<Value>::FromBytes(std::string_view bytes) {
+  return Read<Value>([&] { return Json::from_cbor(bytes); }, {kUnchanged});
+}
+
+template <class Value>
+std::string Format<Value>::ToJson(const Value& value, Recoder to_utf8) {
+  return Document(value, {to_utf8, false}).dump();
+}
+
+template <class Value>
+Value Format<Value>::FromJson(std::string_view json, Recoder from_utf8) {
+  return Read<Value>([&] { return Json::parse(json); }, {from_utf8});
+}
+
+template struct Format<CofactorMatrix>;
+template struct Format<Model>;
+template struct Format<Attempt>;
+
+}  // namespace ufl

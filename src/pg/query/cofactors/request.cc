@@ -1,0 +1,107 @@
+#include "pg/query/cofactors/request.h"
+
+#include <algorithm>
+
+#include "core/regress/design.h"
+#include "pg/backend/lists.h"
+
+namespace ufl::pg {
+namespace {
+
+Oid BaseType(const SourceColumn& column) {
+  return Call([&] { return getBaseType(column.type); });
+}
+
+std::string Described(const SourceColumn& column) {
+  return "column " + Quoted(column.name) + " of type " +
+         Call([&] { return format_type_be(column.type); });
+}
+
+Column ColumnFor(const SourceColumn& column, bool categorical) {
+  const Oid type = BaseType(column);
+  if (categorical || IsCategoricalByDefault(type))
+    return CategoricalColumn(column.name, type, column.collation);
+  if (const auto kind = NumberKindOf(type)) return {column.name, *kind};
+  throw Error(ErrorKind::kWrongType, Described(column) + " is neither a number nor a category", "",
+              "Leave it out with exclude, name it in categorical, or select a number from it.");
+}
+
+std::vector<size_t> FindAll(std::span<const std::string> columns,
+                            std::span<const std::string> names, const char* option) {
+  std::vector<size_t> found;
+  for (const std::string& name : names) {
+    const size_t column = FindColumn(columns, name, option);
+    if (std::ranges::count(found, column) == 0) found.push_back(column);
+  }
+  return found;
+}
+
+}  // namespace
+
+std::vector<SourceColumn> ColumnsOf(const Query* query) {
+  std::vector<SourceColumn> columns;
+  for (const auto* target : Each<TargetEntry>(query->targetList)) {
+    if (target->resjunk) continue;
+    const Node* value = As<Node>(target->expr);
+    columns.push_back({target->resname, Call([&] { return exprType(value); }),
+                       Call([&] { return exprCollation(value); })});
+  }
+  return columns;
+}
+
+CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
+                                 const CofactorOptions& options) {
+  std::vector<std::string> names(columns.size());
+  std::ranges::transform(columns, names.begin(), &SourceColumn::name);
+  const std::vector<size_t> categorical = FindAll(names, options.categorical, "categorical");
+  const std::vector<size_t> group_by = FindAll(names, options.group_by, "group_by");
+  std::vector<size_t> reserved = group_by;
+  if (options.weights) reserved.push_back(FindColumn(names, *options.weights, "weights"));
+  ChosenFeatures chosen = ChooseFeatures(names, options.features, reserved);
+  if (chosen.label) chosen.features.insert(chosen.features.begin(), Feature{*chosen.label});
+
+  const auto want = [&](size_t column, ValueUse use) {
+    split.outputs.push_back(column);
+    uses.push_back(use);
+  };
+  for (Feature& feature : chosen.features) {
+    for (size_t& column : feature) {
+      const size_t position = std::ranges::find(split.outputs, column) - split.outputs.begin();
+      if (position == split.outputs.size()) {
+        shape.columns.push_back(
+            ColumnFor(columns[column], std::ranges::count(categorical, column) > 0));
+        want(column, shape.columns.back().IsCategorical() ? ValueUse::kLevel : ValueUse::kNumber);
+      }
+      column = position;
+    }
+    if (feature.size() > 1) split.together.push_back(feature);
+  }
+  shape.features = std::move(chosen.features);
+  if (chosen.label) CheckLabel(shape.columns.front());
+
+  if (options.weights) {
+    const SourceColumn& weights = columns[reserved.back()];
+    if (!NumberKindOf(BaseType(weights)))
+      throw Error(ErrorKind::kWrongType, Described(weights) + " cannot hold weights");
+    shape.weights = weights.name;
+    want(reserved.back(), ValueUse::kNumber);
+  }
+  for (const size_t column : group_by) {
+    group_columns.push_back(ColumnFor(columns[column], true));
+    split.at_root.push_back(split.outputs.size());
+    want(column, ValueUse::kGroup);
+  }
+}
+
+CofactorSpec CofactorRequest::SpecAt(std::span<const Place> places) const {
+  const auto own = places.first(shape.columns.size());
+  const auto groups = places.last(group_columns.size());
+  CofactorSpec spec{.shape = shape,
+                    .places = {own.begin(), own.end()},
+                    .group_by = {groups.begin(), groups.end()},
+                    .max_terms = static_cast<size_t>(settings.max_terms)};
+  if (!shape.weights.empty()) spec.weight = places[own.size()];
+  return spec;
+}
+
+}  // namespace ufl::pg

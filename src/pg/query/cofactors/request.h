@@ -1,0 +1,47 @@
+#pragma once
+
+// From a user's options to the columns that must be read. This throws, and never longjmps.
+
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/regress/cofactor_spec.h"
+#include "core/regress/names.h"
+#include "pg/query/scan/input_reader.h"
+#include "pg/query/split/split.h"
+
+namespace ufl::pg {
+
+// The options that decide what is summed, as the user wrote them.
+struct CofactorOptions {
+  FeatureOptions features;
+  std::vector<std::string> categorical;
+  std::optional<std::string> weights;
+  std::vector<std::string> group_by;
+};
+
+struct SourceColumn {
+  std::string name;
+  Oid type;
+  Oid collation;
+};
+
+[[nodiscard]] std::vector<SourceColumn> ColumnsOf(const Query* query);
+
+// The options, read against a source's columns. The wanted outputs are the matrix's columns, then
+// the weights if there are any, then the groups' columns.
+struct CofactorRequest {
+  CofactorRequest(std::span<const SourceColumn> columns, const CofactorOptions& options);
+
+  // `places` are those of the wanted outputs.
+  [[nodiscard]] CofactorSpec SpecAt(std::span<const Place> places) const;
+
+  CofactorMatrix shape;
+  std::vector<Column> group_columns;
+  SplitRequest split;
+  std::vector<ValueUse> uses;
+};
+
+}  // namespace ufl::pg

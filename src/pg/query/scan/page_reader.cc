@@ -1,0 +1,153 @@
+#include "pg/query/scan/page_reader.h"
+
+#include <cstdint>
+
+#include "pg/backend/lists.h"
+
+extern "C" {
+#include <access/heapam.h>
+#include <access/table.h>
+#include <pgstat.h>
+#include <storage/predicate.h>
+#include <utils/rel.h>
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// Fetches one page into the cache while another is being read, a few lines for each tuple, so
+// that the memory is never idle and never flooded.
+class PagePrefetcher {
+ public:
+  PagePrefetcher(Buffer buffer, size_t steps)
+      : next_(BufferIsValid(buffer) ? BufferGetPage(buffer) : nullptr),
+        end_(BufferIsValid(buffer) ? next_ + BLCKSZ : nullptr),
+        lines_((BLCKSZ / kLine + steps - 1) / Max(steps, 1)) {}
+
+  void Step() {
+    for (size_t i = 0; i < lines_ && next_ != end_; ++i, next_ += kLine) __builtin_prefetch(next_);
+  }
+
+ private:
+  static constexpr size_t kLine = 64;
+
+  const char* next_;
+  const char* end_;
+  size_t lines_;
+};
+
+}  // namespace
+
+PageReader::PageReader(Oid relation, const Plan& scan)
+    : relation_(table_open(relation, AccessShareLock)),
+      snapshot_(GetActiveSnapshot()),
+      batch_context_(NewBatchContext()) {
+  PredicateLockRelation(relation_, snapshot_);
+  pgstat_count_heap_scan(relation_);
+  blocks_ = RelationGetNumberOfBlocks(relation_);
+  if (!RelationUsesLocalBuffers(relation_) && blocks_ > static_cast<BlockNumber>(NBuffers / 4)) {
+    strategy_ = GetAccessStrategy(BAS_BULKREAD);
+  }
+
+  TupleDesc row = CreateTupleDescCopyConstr(RelationGetDescr(relation_));
+  const Bitmapset* attributes = bms_join(AttributesOf(scan.targetlist), AttributesOf(scan.qual));
+  tuples_ = New(TupleBatch(row, attributes));
+  int* columns = palloc0_array(int, row->natts);
+  int next = 0;
+  for (const int attribute : Members(attributes)) columns[attribute] = next++;
+  if (scan.qual != NIL) filter_ = New(RowEvaluator::ForConditions(scan.qual, row, columns));
+
+  const size_t count = list_length(scan.targetlist);
+  output_columns_ = {palloc_array(int, count), count};
+  outputs_ = {palloc_array(DatumColumn, count), count};
+  for (size_t i = 0; i < count; ++i) {
+    output_columns_[i] = columns[As<Var>(Nth<TargetEntry>(scan.targetlist, i)->expr)->varattno - 1];
+  }
+}
+
+Buffer PageReader::Pin(BlockNumber block) {
+  return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
+}
+
+// A pin is enough to keep the tuples in place; the lock is for judging their visibility.
+void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
+  heap_page_prune_opt(relation_, buffer);
+  LockBuffer(buffer, BUFFER_LOCK_SHARE);
+  Page page = BufferGetPage(buffer);
+  TestForOldSnapshot(snapshot_, relation_, page);
+  // On a standby the page's flag says nothing of this snapshot.
+  const bool all_visible = PageIsAllVisible(page) && !snapshot_->takenDuringRecovery;
+  const bool serializable = CheckForSerializableConflictOutNeeded(relation_, snapshot_);
+  const OffsetNumber last = PageGetMaxOffsetNumber(page);
+  PagePrefetcher prefetcher(ahead_, last);
+  TupleBatch tuples = *tuples_;  // A local copy stays in registers.
+  for (OffsetNumber offset = FirstOffsetNumber; offset <= last; ++offset) {
+    prefetcher.Step();
+    const ItemIdData item = *PageGetItemId(page, offset);
+    if (!ItemIdIsNormal(&item)) continue;
+    auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, &item));
+    if (!all_visible || serializable) {
+      HeapTupleData tuple{ItemIdGetLength(&item), {}, RelationGetRelid(relation_), header};
+      ItemPointerSet(&tuple.t_self, block, offset);
+      const bool visible = all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot_, buffer);
+      if (serializable)
+        HeapCheckForSerializableConflictOut(visible, relation_, &tuple, buffer, snapshot_);
+      if (!visible) continue;
+    }
+    tuples.Add(header);
+  }
+  *tuples_ = tuples;
+  LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
+}
+
+size_t PageReader::Filter(std::span<DatumColumn> columns, size_t size) {
+  std::array<uint16_t, kBatchRows> passed;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+  size_t kept = 0;
+  for (size_t row = 0; row < size; ++row) {
+    passed[kept] = row;
+    kept += filter_->AllTrue(columns, row) ? 1 : 0;
+  }
+  for (size_t c = 0; kept < size && c < columns.size(); ++c) {
+    const DatumColumn column = columns[c];
+    for (size_t i = 0; i < kept; ++i) column.values[i] = column.values[passed[i]];
+    for (size_t i = 0; column.has_nulls && i < kept; ++i) column.nulls[i] = column.nulls[passed[i]];
+  }
+  return kept;
+}
+
+DatumBatch PageReader::Read(BlockNumber* next, BlockNumber end) {
+  CHECK_FOR_INTERRUPTS();
+  ReleaseBatch();
+  MemoryContext outer = MemoryContextSwitchTo(batch_context_);
+  static_assert(MaxHeapTuplesPerPage <= kBatchRows, "a batch must hold a page");
+  while (*next < end && pinned_count_ < kPagesPerBatch &&
+         tuples_->size() + MaxHeapTuplesPerPage <= kBatchRows) {
+    const BlockNumber block = (*next)++;
+    const Buffer buffer = BufferIsValid(ahead_) ? ahead_ : Pin(block);
+    pinned_[pinned_count_++] = buffer;
+    ahead_ = *next < end ? Pin(*next) : InvalidBuffer;
+    AddVisibleTuples(buffer, block);
+  }
+  size_t size = tuples_->size();
+  if (pgstat_should_count_relation(relation_)) {
+    relation_->pgstat_info->t_counts.t_tuples_returned += static_cast<PgStat_Counter>(size);
+  }
+  const std::span<DatumColumn> columns = tuples_->Deform();
+  if (filter_ != nullptr) size = Filter(columns, size);
+  MemoryContextSwitchTo(outer);
+  for (size_t i = 0; i < outputs_.size(); ++i) outputs_[i] = columns[output_columns_[i]];
+  return {size, outputs_};
+}
+
+void PageReader::ReleaseBatch() {
+  while (pinned_count_ > 0) ReleaseBuffer(pinned_[--pinned_count_]);
+  MemoryContextReset(batch_context_);
+}
+
+void PageReader::Close() {
+  ReleaseBatch();
+  table_close(relation_, NoLock);
+}
+
+}  // namespace ufl::pg

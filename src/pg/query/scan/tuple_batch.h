@@ -1,0 +1,59 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "pg/query/scan/datum_batch.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <access/tupdesc.h>
+}
+
+namespace ufl::pg {
+
+// Heap tuples, taken apart a column at a time. That gives each loop one type and no chain of
+// dependent steps, and up to the first NULL or value of varying length, one offset for all rows.
+// It lives in the current memory context, and everything here may longjmp.
+class TupleBatch {
+ public:
+  // `attributes` count from 0. They become the columns, in ascending order.
+  TupleBatch(TupleDesc description, const Bitmapset* attributes);
+
+  // The tuple must stay in place until the batch has been used. One that is older than a column is
+  // widened, in the current memory context.
+  void Add(HeapTupleHeader tuple) {
+    if (unlikely(static_cast<int>(HeapTupleHeaderGetNatts(tuple)) < depth_)) tuple = Widened(tuple);
+    const bool has_nulls = (tuple->t_infomask & HEAP_HASNULL) != 0;
+    cursors_[size_] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
+    present_[size_++] = has_nulls ? tuple->t_bits : kAllPresent.data();
+    has_nulls_ |= has_nulls;
+  }
+
+  [[nodiscard]] size_t size() const { return size_; }
+
+  // Gives the columns, and starts the next batch.
+  std::span<DatumColumn> Deform();
+
+ private:
+  using Bitmap = std::array<bits8, BITMAPLEN(MaxTupleAttributeNumber)>;
+  static const Bitmap kAllPresent;
+
+  [[nodiscard]] HeapTupleHeader Widened(HeapTupleHeader tuple) const;
+  [[nodiscard]] bool FindNulls(int attribute, bits8 always_present, bool* nulls) const;
+  void ReadAtOffset(const FormData_pg_attribute& attribute, size_t offset, Datum* values) const;
+  void ReadAndAdvance(const FormData_pg_attribute& attribute, const DatumColumn& column);
+
+  TupleDesc description_;
+  const Bitmapset* attributes_;
+  int depth_;  // The attributes that must be passed to reach the last one wanted.
+  std::span<DatumColumn> columns_;
+  DatumColumn unwanted_;
+  const char** cursors_;
+  const bits8** present_;
+  size_t size_ = 0;
+  bool has_nulls_ = false;
+};
+
+}  // namespace ufl::pg

@@ -1,0 +1,84 @@
+#include "pg/sql/regression_values.h"
+
+#include "core/join/key_counts.h"
+#include "pg/backend/boundary.h"
+
+extern "C" {
+#include <libpq/pqformat.h>
+#include <mb/pg_wchar.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+template <char* (*kConvert)(const char*, int, int)>
+std::string Recode(const std::string& text) {
+  return Call([&] { return kConvert(text.c_str(), static_cast<int>(text.size()), PG_UTF8); });
+}
+
+constexpr auto kToUtf8 = &Recode<pg_server_to_any>;
+constexpr auto kFromUtf8 = &Recode<pg_any_to_server>;
+
+// The binary form is the JSON too, in UTF-8: it has its version in it, and is the same everywhere.
+template <class Value>
+struct ValueType {
+  static Datum FromUtf8(std::string_view json) {
+    return ToDatum(Format<Value>::FromJson(json, kFromUtf8));
+  }
+  static std::string ToUtf8(Datum value) {
+    return Format<Value>::ToJson(FromDatum<Value>(value), kToUtf8);
+  }
+
+  static Datum In(FunctionCallInfo fcinfo) { return FromUtf8(kToUtf8(PG_GETARG_CSTRING(0))); }
+
+  static Datum Out(FunctionCallInfo fcinfo) {
+    const std::string text = kFromUtf8(ToUtf8(PG_GETARG_DATUM(0)));
+    return CStringGetDatum(Call([&] { return pstrdup(text.c_str()); }));
+  }
+
+  static Datum Receive(FunctionCallInfo fcinfo) {
+    auto* message = As<StringInfoData>(PG_GETARG_POINTER(0));
+    const int size = message->len - message->cursor;
+    return FromUtf8(
+        {Call([&] { return pq_getmsgbytes(message, size); }), static_cast<size_t>(size)});
+  }
+
+  static Datum Send(FunctionCallInfo fcinfo) { return TextDatum(ToUtf8(PG_GETARG_DATUM(0))); }
+};
+
+}  // namespace
+
+CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
+  const auto names = [&](const char* option) {
+    return arguments.Texts(option).value_or(std::vector<std::string>());
+  };
+  CofactorOptions options{.categorical = names("categorical"),
+                          .weights = arguments.OptionalText("weights"),
+                          .group_by = names("group_by")};
+  options.features = {
+      .features = arguments.Texts(arguments.Find("columns") ? "columns" : "features"),
+      .exclude = names("exclude"),
+      .interactions = names("interactions")};
+  return options;
+}
+
+void NoteDroppedRows(const RowTally& rows) {
+  if (rows.dropped == 0) return;
+  Report(NOTICE, "dropped " + std::to_string(rows.dropped) + " of " +
+                     std::to_string(AddCounts(rows.used, rows.dropped)) +
+                     " rows for missing values in " + ListOfNames(rows.dropped_through));
+}
+
+}  // namespace ufl::pg
+
+using ModelType = ufl::pg::ValueType<ufl::Model>;
+using MatrixType = ufl::pg::ValueType<ufl::CofactorMatrix>;
+
+UFL_SQL_FUNCTION(ufl_qa_model_in) { return ModelType::In(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_model_out) { return ModelType::Out(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_model_recv) { return ModelType::Receive(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_model_send) { return ModelType::Send(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_cofactor_matrix_in) { return MatrixType::In(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_cofactor_matrix_out) { return MatrixType::Out(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_cofactor_matrix_recv) { return MatrixType::Receive(fcinfo); }
+UFL_SQL_FUNCTION(ufl_qa_cofactor_matrix_send) { return MatrixType::Send(fcinfo); }

@@ -1,0 +1,27 @@
+#pragma once
+
+// Models and matrices as SQL values, and the options that the regression's functions share.
+
+#include "core/regress/value_format.h"
+#include "pg/backend/values.h"
+#include "pg/query/cofactors/request.h"
+
+namespace ufl::pg {
+
+template <class Value>
+[[nodiscard]] Datum ToDatum(const Value& value) {
+  return TextDatum(Format<Value>::ToBytes(value));
+}
+
+template <class Value>
+[[nodiscard]] Value FromDatum(Datum datum) {
+  return Format<Value>::FromBytes(BytesOf(datum));
+}
+
+// Whichever of them the function has. `columns` is another name for `features`.
+[[nodiscard]] CofactorOptions ReadCofactorOptions(const Arguments& arguments);
+
+// Says how many rows were dropped, and through which columns.
+void NoteDroppedRows(const RowTally& rows);
+
+}  // namespace ufl::pg
