@@ -10,7 +10,8 @@ DECLARE
   options constant text := $$
     label text, features text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
     categorical text[] DEFAULT NULL, interactions text[] DEFAULT NULL, weights text DEFAULT NULL,
-    intercept boolean DEFAULT true$$;
+    intercept boolean DEFAULT true,
+    method text DEFAULT 'streamed'$$;
   variant record;
 BEGIN
   FOR variant IN

@@ -74,6 +74,11 @@ Arguments::Arguments(FunctionCallInfo call) : call_(call) {
   count_ = Call([&] { return ReadArgumentNames(call->flinfo->fn_oid, &names_); });
 }
 
+bool Arguments::Has(std::string_view name) const {
+  return std::any_of(names_, names_ + count_,
+                     [&](const char* own) { return own != nullptr && name == own; });
+}
+
 std::optional<Datum> Arguments::Find(std::string_view name) const {
   for (int i = 0; i < count_; ++i) {
     if (names_[i] != nullptr && name == names_[i] && !call_->args[i].isnull) {

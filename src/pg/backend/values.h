@@ -23,6 +23,7 @@ class Arguments {
  public:
   explicit Arguments(FunctionCallInfo call);
 
+  [[nodiscard]] bool Has(std::string_view name) const;
   // Nothing if it is NULL, or if this overload has no such argument.
   [[nodiscard]] std::optional<Datum> Find(std::string_view name) const;
   // NULL is an error that names the argument.

@@ -24,6 +24,7 @@ void CheckAgainstMatrix(const CofactorMatrix& matrix, const CofactorOptions& opt
   };
   if (options.weights && ColumnsNamed({&matrix.weights, 1}, *options.weights).empty())
     refuse("weights");
+  if (options.method != Method::kStreamed) refuse("method");
   for (const std::string& name : options.categorical) {
     if (!matrix.columns[FindColumn(ColumnNames(matrix), name, "categorical")].IsCategorical())
       refuse("categorical");

@@ -59,6 +59,8 @@ CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
       .features = arguments.Texts(arguments.Find("columns") ? "columns" : "features"),
       .exclude = names("exclude"),
       .interactions = names("interactions")};
+  if (arguments.Has("method"))
+    options.method = static_cast<Method>(arguments.Choice("method", {"streamed"}));
   return options;
 }
 

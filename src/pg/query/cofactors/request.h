@@ -2,6 +2,7 @@
 
 // From a user's options to the columns that must be read. This throws, and never longjmps.
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -14,12 +15,16 @@
 
 namespace ufl::pg {
 
+// How the sums are computed. All give the same matrix.
+enum class Method : uint8_t { kStreamed };
+
 // The options that decide what is summed, as the user wrote them.
 struct CofactorOptions {
   FeatureOptions features;
   std::vector<std::string> categorical;
   std::optional<std::string> weights;
   std::vector<std::string> group_by;
+  Method method = Method::kStreamed;
 };
 
 struct SourceColumn {
