@@ -17,8 +17,8 @@ from bench.problem import INTERCEPT, Problem, spell_out
 from bench.report import Figure, MeasurementError, Row
 from bench.run import Run
 
-# Uncentred sums in doubles, which three of the peers use, keep no more on ordinary data.
-LEAST_DIGITS = 5
+# Most peers add uncentred products in doubles, which loses digits as the rows grow.
+LEAST_DIGITS = 4
 TWICE_AS_FAST = 0.5
 USUAL_PEERS = (SqlSums(), RWithExport(), DuckDb(), Madlib())
 

@@ -1,0 +1,42 @@
+"""scripts/bench runs, on tiny data, and its checks can fail. No time is asserted."""
+
+import gzip
+import math
+
+from bench.peers.comparison import Coefficient, digits_in_common
+from bench.report import Figure, Row
+from server.scripts import run_script
+
+QUICK = ("--runs", "1", "--peers", "sql")
+
+
+def test_every_suite_runs_and_agrees_with_plain_sql():
+    result = run_script("bench", "--scale", "0.0005", *QUICK)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count("digits agree") == 3
+
+
+def test_takes_a_folder_of_csv_files(tmp_path):
+    (tmp_path / "schema.sql").write_text(
+        'CREATE TABLE a (k int, "X 1" numeric); CREATE TABLE b (k int, y float8);'
+    )
+    (tmp_path / "a.csv").write_text("k,X 1\n1,0.5\n2,2\n3,7\n4,\n")
+    (tmp_path / "b.csv.gz").write_bytes(gzip.compress(b"k,y\n1,1\n1,2\n2,4\n3,5\n4,9\n"))
+    source = 'SELECT y, "X 1" FROM a JOIN b USING (k)'
+    result = run_script("bench", "--csv", str(tmp_path), "--source", source, "--label", "y", *QUICK)
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert "digits agree" in result.stdout
+
+
+def test_the_worst_coefficient_sets_the_digits_in_common():
+    ours = [Coefficient(100, 1), Coefficient(0, 1)]
+    assert digits_in_common(ours, [100.002, 0]) == 4
+    assert digits_in_common(ours, [100, 0.02]) == 1
+    assert digits_in_common(ours, [100, math.nan]) == 0
+
+
+def test_a_peer_that_was_cut_off_gives_only_bounds():
+    cut_off = Figure(10, cut_off=True)
+    assert Row("", "", Figure(1), cut_off, 0.5).cells()[3:7] == ("> 10 s", "< 0.1", "0.5", "met")
+    assert Row("", "", Figure(8), cut_off, 0.5).cells()[6] == "unknown"
+    assert Row("", "", Figure(8), Figure(10), 0.5).cells()[6] == "MISSED"
