@@ -3,8 +3,11 @@
 import gzip
 import math
 
-from bench.peers.comparison import Coefficient, digits_in_common
-from bench.report import Figure, Row
+import pytest
+
+from bench.peers.comparison import Coefficient, digits_in_common, judge
+from bench.peers.peer import Answer
+from bench.report import Figure, MeasurementError, Row
 from server.scripts import run_script
 
 QUICK = ("--runs", "1", "--peers", "sql")
@@ -33,6 +36,13 @@ def test_the_worst_coefficient_sets_the_digits_in_common():
     assert digits_in_common(ours, [100.002, 0]) == 4
     assert digits_in_common(ours, [100, 0.02]) == 1
     assert digits_in_common(ours, [100, math.nan]) == 0
+
+
+def test_a_different_answer_fails_unless_the_peers_rounding_explains_it():
+    ours = [Coefficient(100, 1)]
+    assert "ill-conditioned" in judge(Answer(1, [100.5], condition=1e11), ours)
+    with pytest.raises(MeasurementError):
+        judge(Answer(1, [100.5], condition=1e4), ours)
 
 
 def test_a_peer_that_was_cut_off_gives_only_bounds():

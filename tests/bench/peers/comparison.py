@@ -3,14 +3,14 @@
 import math
 import subprocess
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from bench.database import Database
 from bench.peers.duckdb import DuckDb
 from bench.peers.madlib import Madlib
-from bench.peers.peer import Peer, Task
+from bench.peers.peer import Answer, Peer, Task
 from bench.peers.r import RWithExport
 from bench.peers.sums import SqlSums
 from bench.problem import INTERCEPT, Problem, spell_out
@@ -19,6 +19,7 @@ from bench.run import Run
 
 # Most peers add uncentred products in doubles, which loses digits as the rows grow.
 LEAST_DIGITS = 4
+DIGITS_OF_SUMS = 12
 TWICE_AS_FAST = 0.5
 USUAL_PEERS = (SqlSums(), RWithExport(), DuckDb(), Madlib())
 
@@ -49,19 +50,26 @@ def usable(run: Run, peers: Sequence[Peer]) -> list[Peer]:
     return [peer for peer in asked if peer.installed()]
 
 
-def race(peer: Peer, task: Task, ours: Mapping[str, Coefficient]) -> tuple[Figure, int | None]:
-    """The peer's time, and the digits that it shares with us unless it was cut off."""
+def answer_in_time(peer: Peer, task: Task) -> Answer | None:
     try:
-        answer = peer.fit(task)
+        return peer.fit(task)
     except (TimeoutError, subprocess.TimeoutExpired):
         # The server goes on with an export whose client was killed.
         task.db.run(
             """SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
                WHERE datname = current_database() AND pid <> pg_backend_pid()"""
         )
-        return Figure(task.limit, cut_off=True), None
-    expected = [ours[term] for term in (INTERCEPT, *task.design.terms)]
-    return Figure(answer.seconds), digits_in_common(expected, answer.coefficients)
+        return None
+
+
+def judge(answer: Answer, expected: Sequence[Coefficient]) -> str:
+    """Says how far a peer agrees with us, and raises if its own rounding can't be the reason."""
+    digits = digits_in_common(expected, answer.coefficients)
+    if digits >= LEAST_DIGITS:
+        return f"{digits} digits agree"
+    if digits >= DIGITS_OF_SUMS - math.log10(answer.condition):
+        return f"only {digits} digits: its sums are ill-conditioned"
+    raise MeasurementError(f"its coefficients share only {digits} digits with ours")
 
 
 def compare_with_peers(
@@ -76,17 +84,17 @@ def compare_with_peers(
     }
     if len(ours) < len(rows):
         run.report.note(
-            f"{problem.case}: all fits leave out {len(rows) - len(ours)} aliased terms."
+            f"{problem.case}: aliased terms, left out of all fits: {len(rows) - len(ours)}."
         )
     design = spell_out(db, problem, {term: term in ours for term, _, _ in rows})
+    expected = [ours[term] for term in (INTERCEPT, *design.terms)]
     with tempfile.TemporaryDirectory(prefix="ufl_qa_bench.") as folder:
         task = Task(db, design, Path(folder), run.options.peer_limit, run.options.runs)
         for peer in peers:
             with run.report.catching_failure(f"{problem.case}, {peer.title}"):
-                time, digits = race(peer, task, ours)
-                answers = "cut off" if digits is None else f"{digits} digits agree"
+                answer = answer_in_time(peer, task)
+                time = Figure(answer.seconds) if answer else Figure(task.limit, cut_off=True)
+                verdict = judge(answer, expected) if answer else "cut off"
                 run.report.add(
-                    Row(problem.case, peer.title, our_time, time, TWICE_AS_FAST, answers)
+                    Row(problem.case, peer.title, our_time, time, TWICE_AS_FAST, verdict)
                 )
-                if digits is not None and digits < LEAST_DIGITS:
-                    raise MeasurementError(f"its coefficients share only {digits} digits with ours")

@@ -61,4 +61,4 @@ class DuckDb(Peer):
         seconds, sums = time_query(file, query, 1, task.limit)
         if seconds <= SLOW_SECONDS:
             seconds, _ = time_query(file, query, task.runs, task.limit * task.runs)
-        return Answer(seconds, solve(task.design, sums))
+        return solve(task.design, seconds, sums)

@@ -14,4 +14,4 @@ class Madlib(Peer):
         features = ", ".join(["1", *task.design.columns])
         query = f"""SELECT (madlib.linregr(y, ARRAY[{features}]::float8[])).coef
                     FROM ({task.design.rows}) design"""
-        return fit_in_server(task, query, list)
+        return fit_in_server(task, query, Answer)

@@ -4,7 +4,7 @@ import shutil
 import statistics
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psycopg2.errors
@@ -28,6 +28,7 @@ class Task:
 class Answer:
     seconds: float
     coefficients: Sequence[float]  # The intercept, then the design's terms.
+    condition: float = 1  # How much the peer's method magnifies its rounding errors, if known.
 
 
 class Peer(ABC):
@@ -48,15 +49,15 @@ def median_answer(task: Task, fit_once: Callable[[], Answer]) -> Answer:
     if first.seconds > SLOW_SECONDS:
         return first
     seconds = statistics.median(fit_once().seconds for _ in range(task.runs))
-    return Answer(seconds, first.coefficients)
+    return replace(first, seconds=seconds)
 
 
-def fit_in_server(task: Task, query: str, finish: Callable[[list[float]], list[float]]) -> Answer:
-    """Times a query for one array, which `finish` turns into coefficients."""
+def fit_in_server(task: Task, query: str, finish: Callable[[float, list[float]], Answer]) -> Answer:
+    """Times a query for one array, which `finish` turns, with the seconds, into an answer."""
 
     def fit_once() -> Answer:
         seconds, rows = task.db.timed(query)
-        return Answer(seconds, finish(rows[0][0]))
+        return finish(seconds, rows[0][0])
 
     task.db.run(f"SET statement_timeout = {max(1, round(task.limit * 1000))}")
     try:

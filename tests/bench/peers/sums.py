@@ -1,5 +1,7 @@
 """Least squares from sums of products, as one would write it in plain SQL."""
 
+from functools import partial
+
 import numpy as np
 
 from bench.peers.peer import Answer, Peer, Task, fit_in_server
@@ -21,12 +23,15 @@ def flat_sums(design: Design) -> str:
     return f"SELECT ARRAY[{', '.join(sums)}] FROM ({design.rows}) design"
 
 
-def solve(design: Design, sums: list[float]) -> list[float]:
+def solve(design: Design, seconds: float, sums: list[float]) -> Answer:
     size = len(design.terms) + 2
     matrix = np.zeros((size, size))
     matrix[np.triu_indices(size)] = sums
     matrix += np.triu(matrix, 1).T
-    return [float(value) for value in np.linalg.solve(matrix[:-1, :-1], matrix[:-1, -1])]
+    scale = np.sqrt(np.diag(matrix)[:-1])
+    scaled = matrix[:-1, :-1] / np.outer(scale, scale)
+    solution = np.linalg.lstsq(scaled, matrix[:-1, -1] / scale, rcond=0)[0] / scale
+    return Answer(seconds, solution.tolist(), float(np.linalg.cond(scaled)))
 
 
 class SqlSums(Peer):
@@ -34,4 +39,4 @@ class SqlSums(Peer):
     title = "sums over the flat join in SQL"
 
     def fit(self, task: Task) -> Answer:
-        return fit_in_server(task, flat_sums(task.design), lambda sums: solve(task.design, sums))
+        return fit_in_server(task, flat_sums(task.design), partial(solve, task.design))
