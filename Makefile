@@ -33,7 +33,7 @@ OPTIMIZE ?= -O2 -g1 -fno-omit-frame-pointer -fstack-protector-strong
 $(SERVER_OBJECTS): LAYER_FLAGS = $(SERVER_FLAGS)
 # The loops over rows need the vectorizer, which -O2 hardly runs.
 build/src/core/table/%.o build/src/core/join/%.o build/src/core/regress/%.o build/src/pg/query/scan/%.o: \
-	OPTIMIZE += -O3
+	OPTIMIZE += -O3 -funroll-loops
 
 build/%.o: %.cc | $(GENERATED)
 	@mkdir -p $(@D)

@@ -90,7 +90,7 @@ constexpr bool kIsDoubled = std::is_same_v<Scalar, DoubleDouble>;
 template <class Scalar>
 using Packet = std::conditional_t<kIsDoubled<Scalar>, Doubled<Lanes>, Lanes>;
 
-inline Lanes Broadcast(double x) { return Lanes{x, x, x, x}; }
+inline Lanes Broadcast(double x) { return x - Lanes{}; }
 inline Doubled<Lanes> Broadcast(DoubleDouble x) { return {Broadcast(x.hi), Broadcast(x.lo)}; }
 
 inline double ToDouble(double x) { return x; }

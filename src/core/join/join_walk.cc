@@ -8,8 +8,7 @@
 namespace ufl {
 namespace {
 
-template <class T>
-void KeepOnly(const std::vector<uint32_t>& rows, std::vector<T>& column) {
+void KeepOnly(std::span<const uint32_t> rows, std::vector<uint32_t>& column) {
   for (size_t i = 0; i < rows.size(); ++i) column[i] = column[rows[i]];
   column.resize(rows.size());
 }
@@ -95,23 +94,23 @@ std::span<const KeyColumn> JoinWalk::KeyColumns(const Batch& batch,
 void JoinWalk::FindOwnKeys(size_t node, const Batch& batch) {
   Node& state = nodes_[node];
   auto& keys = joined_.keys;
-  auto& counts = joined_.counts;
+  joined_.counts.Reset(batch.size);
   keys.assign(batch.size, 0);
-  counts.assign(batch.size, 1);
-  if (node > 0 && !batch.is_padding) {
-    if (state.sealed) {
-      state.index.Find(KeyColumns(batch, tree_[node].key), keys);
-    } else {
-      state.index.Insert(KeyColumns(batch, tree_[node].key), keys);
-    }
-    for (size_t i = 0; i < batch.size; ++i) counts[i] = keys[i] != 0 ? 1 : 0;
-  }
-  if (!state.reached.empty()) {
-    for (size_t i = 0; i < batch.size; ++i) counts[i] &= state.reached[keys[i]];
-  }
-  if (batch.rejected != nullptr) {
-    for (size_t i = 0; i < batch.size; ++i) counts[i] &= batch.rejected[i] ? 0 : 1;
-  }
+  if (node == 0) return;
+  const bool has_key = !batch.is_padding;
+  if (has_key && state.sealed) state.index.Find(KeyColumns(batch, tree_[node].key), keys);
+  if (has_key && !state.sealed) state.index.Insert(KeyColumns(batch, tree_[node].key), keys);
+
+  const auto drop_unless = [&](auto joins) {
+    size_t joining = 0;
+    for (size_t i = 0; i < batch.size; ++i) joining += joins(i) ? 1 : 0;
+    if (joining == batch.size) return;
+    const std::span<int64_t> counts = joined_.counts.Edit();
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] &= joins(i) ? 1 : 0;
+  };
+  if (has_key) drop_unless([&](size_t i) { return keys[i] != 0; });
+  if (!state.reached.empty()) drop_unless([&](size_t i) { return state.reached[keys[i]] != 0; });
+  if (batch.rejected != nullptr) drop_unless([&](size_t i) { return !batch.rejected[i]; });
 }
 
 void JoinWalk::JoinChildren(size_t node, const Batch& batch) {
@@ -126,11 +125,10 @@ void JoinWalk::JoinChildren(size_t node, const Batch& batch) {
 }
 
 void JoinWalk::DropUnjoined() {
-  joined_.rows.resize(joined_.counts.size());
-  joined_.rows.resize(NonzeroPositions(joined_.counts, joined_.rows));
+  joined_.rows = joined_.counts.NonzeroRows();
   if (joined_.rows.size() == joined_.counts.size()) return;
   KeepOnly(joined_.rows, joined_.keys);
-  KeepOnly(joined_.rows, joined_.counts);
+  joined_.counts.KeepOnly(joined_.rows);
   for (auto& keys : joined_.child_keys) KeepOnly(joined_.rows, keys);
 }
 
@@ -140,7 +138,7 @@ void JoinWalk::Record(size_t node, Direction direction) {
       nodes_[node].counts.Add(joined_.keys, joined_.counts, key_count(node));
     return;
   }
-  if (node == 0) rows_ = AddCounts(rows_, SumCounts(joined_.counts));
+  if (node == 0) rows_ = AddCounts(rows_, joined_.counts.Sum());
   for (size_t c = 0; c < joined_.child_keys.size(); ++c) {
     uint8_t* reached = nodes_[tree_[node].children[c]].reached.data();
     for (const uint32_t key : joined_.child_keys[c]) reached[key] = 1;

@@ -15,10 +15,10 @@ namespace ufl {
 
 // The rows of a batch that join with every child. All columns have one length.
 struct JoinedRows {
-  std::vector<uint32_t> rows;                     // Positions in the batch.
+  std::span<const uint32_t> rows;                 // Positions in the batch.
   std::vector<uint32_t> keys;                     // Towards the parent; 0 at the root.
   std::vector<std::vector<uint32_t>> child_keys;  // In the order of JoinNode::children.
-  std::vector<int64_t> counts;                    // The rows of the subtree's join that each is in.
+  RowCounts counts;                               // The rows of the subtree's join that each is in.
 };
 
 // What a pass carries along the tree. Semi and anti joins are not visited.

@@ -10,30 +10,24 @@
 namespace ufl {
 namespace {
 
-bool AllFinite(std::span<const double> numbers) {
-  size_t finite = 0;
-  Vectorized([numbers, &finite] {
+template <class Test>
+bool AnyRow(size_t rows, const Test test) {
+  bool any = false;
+  Vectorized([=, &any] {
     size_t count = 0;
-    for (const double x : numbers)
-      count += std::abs(x) <= std::numeric_limits<double>::max() ? 1 : 0;
-    finite = count;
+    for (size_t i = 0; i < rows; ++i) count += test(i) ? 1 : 0;
+    any = count > 0;
   });
-  return finite == numbers.size();
+  return any;
 }
 
 template <class IsMissing>
-bool DropWhere(std::span<int64_t> complete, const IsMissing is_missing) {
-  bool any = false;
-  Vectorized([=, &any] {
-    int64_t dropped = 0;
-    for (size_t i = 0; i < complete.size(); ++i) {
-      const int64_t missing = is_missing(i) ? 1 : 0;
-      complete[i] &= missing - 1;
-      dropped |= missing;
-    }
-    any = dropped != 0;
+bool DropWhere(RowCounts& complete, const IsMissing is_missing) {
+  if (!AnyRow(complete.size(), is_missing)) return false;
+  Vectorized([is_missing, counts = complete.Edit()] {
+    for (size_t i = 0; i < counts.size(); ++i) counts[i] &= is_missing(i) ? 0 : 1;
   });
-  return any;
+  return true;
 }
 
 void RefuseInfinity(double value, const std::string& column) {
@@ -51,9 +45,9 @@ FeatureReader::FeatureReader(const CofactorSpec& spec)
       groups_(spec.group_by.size()) {}
 
 void FeatureReader::Read(size_t input, Batch& batch, std::span<const uint32_t> rows, bool in_join,
-                         std::vector<int64_t>& complete) {
+                         RowCounts& complete) {
   loaded_ = batch.Load(rows);
-  complete.assign(rows.size(), 1);
+  complete.Reset(rows.size());
   suspect_columns_.clear();
   weights_.clear();
   for (size_t column = 0; column < spec_.places.size(); ++column) {
@@ -69,17 +63,20 @@ void FeatureReader::Read(size_t input, Batch& batch, std::span<const uint32_t> r
   }
 }
 
-bool FeatureReader::DropMissing(size_t column, std::span<int64_t> complete) {
+bool FeatureReader::DropMissing(size_t column, RowCounts& complete) {
   const ValueColumn values = Loaded(column);
   if (values.codes != nullptr) {
     return DropWhere(complete, [=](size_t i) { return values.codes[i] == 0; });
   }
-  if (AllFinite({values.high, complete.size()})) return false;
+  const auto is_not_finite = [=](size_t i) {
+    return !(std::abs(values.high[i]) <= std::numeric_limits<double>::max());
+  };
+  if (!AnyRow(complete.size(), is_not_finite)) return false;
   suspect_columns_.push_back(column);
   return DropWhere(complete, [=](size_t i) { return std::isnan(values.high[i]); });
 }
 
-bool FeatureReader::ReadWeights(std::span<int64_t> complete) {
+bool FeatureReader::ReadWeights(RowCounts& complete) {
   const double* given = loaded_[spec_.weight->position].high;
   // A bad weight counts as 1 until Check() sees it, or it could hide the row from Check().
   weights_.resize(complete.size());

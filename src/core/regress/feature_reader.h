@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/base/double_double.h"
+#include "core/join/row_counts.h"
 #include "core/regress/cofactor_spec.h"
 #include "core/table/key_index.h"
 #include "core/table/row_source.h"
@@ -26,7 +27,7 @@ class FeatureReader {
   // Loads these rows, and sets complete[i] to 0 where a value is missing or the weight is 0, else
   // to 1. With `in_join`, it remembers the columns that drop a row.
   void Read(size_t input, Batch& batch, std::span<const uint32_t> rows, bool in_join,
-            std::vector<int64_t>& complete);
+            RowCounts& complete);
 
   // Raises an error for an infinite value or a negative weight in these rows. Only rows that are
   // used may do so, and which those are is known only on the way down.
@@ -59,8 +60,8 @@ class FeatureReader {
   [[nodiscard]] const ValueColumn& Loaded(size_t column) const {
     return loaded_[spec_.places[column].position];
   }
-  bool DropMissing(size_t column, std::span<int64_t> complete);
-  bool ReadWeights(std::span<int64_t> complete);
+  bool DropMissing(size_t column, RowCounts& complete);
+  bool ReadWeights(RowCounts& complete);
   void FormFeature(size_t index, size_t rows);
 
   const CofactorSpec& spec_;

@@ -6,7 +6,7 @@
 
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
-#include "core/join/key_counts.h"
+#include "core/join/row_counts.h"
 #include "core/regress/basis.h"
 #include "core/regress/names.h"
 

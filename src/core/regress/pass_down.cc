@@ -91,20 +91,21 @@ class DownVisitor final : public JoinVisitor {
   }
 
   void VisitAsOneGroup(size_t node, const JoinedRows& joined) {
-    std::vector<int64_t>& counts = state_.counts;
-    if (node == 0) Tally(1, SumCounts(joined.counts), SumCounts(counts));
+    RowCounts& counts = state_.counts;
+    if (node == 0) Tally(1, joined.counts.Sum(), counts.Sum());
     for (size_t i = 0; node > 0 && i < counts.size(); ++i) {
-      if (outside_[node].factors[joined.keys[i]] == Scalar{}) counts[i] = 0;
+      if (outside_[node].factors[joined.keys[i]] == Scalar{}) counts.Edit()[i] = 0;
     }
-    picks_.resize(counts.size());
-    picks_.resize(NonzeroPositions(counts, picks_));
-    slots_.resize(picks_.size());
-    for (size_t r = 0; node > 0 && r < picks_.size(); ++r) slots_[r] = joined.keys[picks_[r]];
-    AddPicks(node, joined, 1);
+    const std::span<const uint32_t> picks = counts.NonzeroRows();
+    if (node == 0 || picks.size() == counts.size())
+      return AddPicks(node, joined, picks, joined.keys, 1);
+    slots_.resize(picks.size());
+    std::ranges::transform(picks, slots_.begin(), [&](uint32_t i) { return joined.keys[i]; });
+    AddPicks(node, joined, picks, slots_, 1);
   }
 
   void VisitByGroup(size_t node, const JoinedRows& joined) {
-    const std::vector<int64_t>& counts = state_.counts;
+    const RowCounts& counts = state_.counts;
     if (node == 0) {
       groups_.resize(counts.size());
       state_.reader.ReadGroups(groups_);
@@ -134,18 +135,19 @@ class DownVisitor final : public JoinVisitor {
         picks_.push_back(use->row);
         slots_.push_back(use->slot);
       }
-      AddPicks(node, joined, group);
+      AddPicks(node, joined, picks_, slots_, group);
     }
     uses_.clear();
   }
 
-  void AddPicks(size_t node, const JoinedRows& joined, uint32_t group) {
+  void AddPicks(size_t node, const JoinedRows& joined, std::span<const uint32_t> picks,
+                std::span<const uint32_t> slots, uint32_t group) {
     const NodeLayout& layout = state_.layout.nodes[node];
-    state_.reader.Check(picks_);
-    for (size_t start = 0; start < picks_.size(); start += kChunkRows) {
-      const size_t size = std::min(kChunkRows, picks_.size() - start);
-      state_.TakeChunk(node, joined, std::span(picks_).subspan(start, size));
-      WriteRows(node, std::span(slots_).subspan(start, size));
+    state_.reader.Check(picks);
+    for (size_t start = 0; start < picks.size(); start += kChunkRows) {
+      const size_t size = std::min(kChunkRows, picks.size() - start);
+      state_.TakeChunk(node, joined, picks.subspan(start, size));
+      WriteRows(node, slots.subspan(start, size));
       AddLogWeights(group);
       // The root also multiplies the constant by itself, which gives the total weight.
       RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,

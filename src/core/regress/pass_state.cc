@@ -17,6 +17,16 @@ Scalar Shifted(DoubleDouble value, DoubleDouble shift) {
   }
 }
 
+// A column without low parts has a shift without one.
+template <class Scalar>
+Scalar Shifted(double value, DoubleDouble shift) {
+  if constexpr (kIsDoubled<Scalar>) {
+    return DoubleDouble::Sum(value, -shift.hi);
+  } else {
+    return value - shift.hi;
+  }
+}
+
 // Any value that occurs is near enough to the others, and it leaves a constant column all zeros.
 std::optional<DoubleDouble> FirstFinite(const ValueColumn& values, std::span<const uint32_t> rows) {
   for (const uint32_t row : rows) {
@@ -51,7 +61,7 @@ void PassState<Scalar>::TakeChunk(size_t node, const JoinedRows& joined,
                                   std::span<const uint32_t> chunk_rows) {
   picks = chunk_rows;
   const size_t size = picks.size();
-  const bool unbroken = spec.group_by.empty() && picks.back() - picks.front() + 1 == size;
+  const bool unbroken = IsUnbroken();
   child_keys.resize(joined.child_keys.size());
   picked_keys_.resize(std::max(picked_keys_.size(), child_keys.size()),
                       std::vector<uint32_t>(kChunkRows));
@@ -63,7 +73,11 @@ void PassState<Scalar>::TakeChunk(size_t node, const JoinedRows& joined,
 
   weights.resize(size);
   Vectorized([this, size, own = reader.weights(), node] {
-    for (size_t r = 0; r < size; ++r) weights[r] = ToScalar<Scalar>(counts[picks[r]]);
+    if (counts.all_ones()) {
+      std::fill_n(weights.data(), size, Scalar{1});
+    } else {
+      for (size_t r = 0; r < size; ++r) weights[r] = ToScalar<Scalar>(counts[picks[r]]);
+    }
     for (size_t r = 0; own != nullptr && r < size; ++r)
       weights[r] = weights[r] * Scalar{own[picks[r]]};
     for (size_t c = 0; c < child_keys.size(); ++c) {
@@ -80,9 +94,15 @@ void PassState<Scalar>::WriteOwn(size_t node, size_t column) {
     const ValueColumn values = reader.feature(feature);
     std::optional<DoubleDouble>& shift = sums.shift(layout.positions[feature]);
     if (!shift) shift = FirstFinite(values, picks);
-    Vectorized([=, rows = picks, view = row.view(), by = shift.value_or(DoubleDouble{})] {
-      for (size_t r = 0; r < rows.size(); ++r) {
-        view.Store(r, column, Shifted<Scalar>(NumberAt(values, rows[r]), by));
+    Vectorized([=, rows = picks, unbroken = IsUnbroken(), view = row.view(),
+                by = shift.value_or(DoubleDouble{})] {
+      if (unbroken && values.low == nullptr) {
+        const double* high = values.high + rows.front();
+        for (size_t r = 0; r < rows.size(); ++r)
+          view.Store(r, column, Shifted<Scalar>(high[r], by));
+      } else {
+        for (size_t r = 0; r < rows.size(); ++r)
+          view.Store(r, column, Shifted<Scalar>(NumberAt(values, rows[r]), by));
       }
     });
     ++column;

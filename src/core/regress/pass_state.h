@@ -50,7 +50,7 @@ class PassState {
   // Loads a batch, and counts the complete rows of the subtree's join that each of its rows is in.
   void Read(size_t node, Batch& batch, const JoinedRows& joined, bool in_join);
 
-  // The rest work on one chunk: these rows of the batch, whose counts are not 0.
+  // The rest work on one chunk: these rows of the batch, which ascend and whose counts are not 0.
   void TakeChunk(size_t node, const JoinedRows& joined, std::span<const uint32_t> chunk_rows);
   // Writes the node's dense features, shifted, into `row` from this column on.
   void WriteOwn(size_t node, size_t column);
@@ -73,7 +73,7 @@ class PassState {
   RunningSums sums;
   std::vector<UpMessage<Scalar>> messages;
 
-  std::vector<int64_t> counts;  // Of the batch.
+  RowCounts counts;  // Of the batch.
 
   std::span<const uint32_t> picks;  // Of the chunk, as all below.
   std::vector<std::span<const uint32_t>> child_keys;
@@ -81,6 +81,9 @@ class PassState {
   RowBlock row;
 
  private:
+  // Whether the chunk is a run of the batch's rows, as it is when none is dropped.
+  [[nodiscard]] bool IsUnbroken() const { return picks.back() - picks.front() + 1 == picks.size(); }
+
   std::vector<std::vector<uint32_t>> picked_keys_;
 };
 

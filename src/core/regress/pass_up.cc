@@ -25,11 +25,9 @@ class UpVisitor final : public JoinVisitor {
     state_.messages[node].counts.Add(joined.keys, state_.counts, state_.walk.key_count(node));
     if (!KeepsSums(layout) && !layout.sends_levels) return;
 
-    picks_.resize(state_.counts.size());
-    picks_.resize(NonzeroPositions(state_.counts, picks_));
-    for (size_t start = 0; start < picks_.size(); start += kChunkRows) {
-      const auto chunk =
-          std::span(picks_).subspan(start, std::min(kChunkRows, picks_.size() - start));
+    const std::span<const uint32_t> picks = state_.counts.NonzeroRows();
+    for (size_t start = 0; start < picks.size(); start += kChunkRows) {
+      const auto chunk = picks.subspan(start, std::min(kChunkRows, picks.size() - start));
       state_.TakeChunk(node, joined, chunk);
       keys_.resize(chunk.size());
       std::ranges::transform(chunk, keys_.begin(), [&](uint32_t i) { return joined.keys[i]; });
@@ -107,7 +105,7 @@ class UpVisitor final : public JoinVisitor {
   }
 
   PassState<Scalar>& state_;
-  std::vector<uint32_t> picks_;
+
   std::vector<uint32_t> keys_;  // Of the chunk.
   KeyIndex level_ids_{2};       // By key, and by feature and code.
   Vector<DoubleDouble> level_sums_;

@@ -10,10 +10,20 @@ namespace {
 
 // Far enough to cover a miss in the last-level cache.
 constexpr size_t kPrefetchDistance = 16;
-constexpr size_t kDoublesPerLine = 8;
 
-void Prefetch(const double* start, size_t count) {
-  for (size_t i = 0; i < count; i += kDoublesPerLine) __builtin_prefetch(start + i);
+// Calls `kernel` with a small count as a constant, so that its inner loops unroll.
+template <class Kernel>
+void WithSmallConstant(size_t count, const Kernel& kernel) {
+  switch (count) {
+    case 1:
+      return kernel(std::integral_constant<size_t, 1>());
+    case 2:
+      return kernel(std::integral_constant<size_t, 2>());
+    case 3:
+      return kernel(std::integral_constant<size_t, 3>());
+    default:
+      return kernel(count);
+  }
 }
 
 }  // namespace
@@ -33,39 +43,55 @@ void RowKernels<Scalar>::Gather(RowView from, size_t from_column, std::span<cons
 template <class Scalar>
 void RowKernels<Scalar>::Scatter(RowView rows, const Scalar* weights,
                                  std::span<const uint32_t> keys, RowView sums) {
-  Vectorized([=] {
-    for (size_t r = 0; r < keys.size(); ++r) {
-      Prefetch(sums.Row(keys[std::min(r + kPrefetchDistance, keys.size() - 1)]), 2 * sums.width);
-      const Packet<Scalar> weight = Broadcast(weights[r]);
-      const size_t key = keys[r];
-      for (size_t c = 0; c < sums.width; c += kLanes) {
-        sums.Accumulate(key, c, weight * rows.Load<Scalar>(r, c));
+  WithSmallConstant(sums.width / kLanes, [&](auto packets) {
+    Vectorized([=] {
+      // The two parts of a packet fill one line of the cache.
+      const RowView target{sums.data, packets * kLanes};
+      const auto prefetch = [&](size_t r) {
+        for (size_t p = 0; p < packets; ++p)
+          __builtin_prefetch(target.Row(keys[r]) + 2 * p * kLanes);
+      };
+      const auto add = [&](size_t r) {
+        const Packet<Scalar> weight = Broadcast(weights[r]);
+        const size_t key = keys[r];
+        for (size_t p = 0; p < packets; ++p)
+          target.Accumulate(key, p * kLanes, weight * rows.Load<Scalar>(r, p * kLanes));
+      };
+      const size_t ahead = std::min(kPrefetchDistance, keys.size());
+      for (size_t r = 0; r < ahead; ++r) prefetch(r);
+      for (size_t r = ahead; r < keys.size(); ++r) {
+        prefetch(r);
+        add(r - ahead);
       }
-    }
+      for (size_t r = keys.size() - ahead; r < keys.size(); ++r) add(r);
+    });
   });
 }
 
 template <class Scalar>
 void RowKernels<Scalar>::AddProducts(RowView rows, std::span<const Scalar> weights, size_t first,
                                      size_t end, RowView sums) {
-  constexpr size_t kTile = 4;
-  for (size_t i = first; i < end; i += kTile) {
-    Poll();
-    const size_t tile_end = std::min(i + kTile, end);
+  // A tile's sums stay in registers while the rows go by.
+  const auto add_tiles = [=]<size_t kHeight>(size_t i) {
     Vectorized([=] {
-      for (size_t j = 0; j < tile_end; j += kLanes) {
-        std::array<Packet<Scalar>, kTile> tile{};
+      for (size_t j = 0; j < i + kHeight; j += kLanes) {
+        std::array<Packet<Scalar>, kHeight> tile{};
         for (size_t r = 0; r < weights.size(); ++r) {
           const Packet<Scalar> weighted = Broadcast(weights[r]) * rows.Load<Scalar>(r, j);
-          for (size_t t = 0; t < kTile; ++t) {
+          for (size_t t = 0; t < kHeight; ++t)
             tile[t] += Broadcast(rows.At<Scalar>(r, i + t)) * weighted;
-          }
         }
-        for (size_t t = 0; t < kTile; ++t) {
-          if (i + t < tile_end) sums.Accumulate(i + t, j, tile[t]);
-        }
+        for (size_t t = 0; t < kHeight; ++t) sums.Accumulate(i + t, j, tile[t]);
       }
     });
+    return kHeight;
+  };
+  for (size_t i = first; i < end;) {
+    Poll();
+    const size_t left = end - i;
+    i += left >= 4   ? add_tiles.template operator()<4>(i)
+         : left >= 2 ? add_tiles.template operator()<2>(i)
+                     : add_tiles.template operator()<1>(i);
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
-#include "core/join/key_counts.h"
+#include "core/join/row_counts.h"
 
 namespace ufl {
 namespace {

@@ -34,8 +34,10 @@ class GatheredFeed final : public RowFeed {
   void Scan(FunctionRef<void(const DatumBatch&)> consume) override {
     for (int next = 0; next < list_length(rows_);) {
       consume(Call([&] {
-        while (next < list_length(rows_) && tuples_->size() < kBatchRows)
-          tuples_->Add(Nth<HeapTupleHeaderData>(rows_, next++));
+        TupleBatch::Writer writer(*tuples_);
+        const int end = Min(next + static_cast<int>(kBatchRows), list_length(rows_));
+        while (next < end) writer.Add(Nth<HeapTupleHeaderData>(rows_, next++));
+        writer.Finish();
         const size_t size = tuples_->size();
         return DatumBatch{size, tuples_->Deform()};
       }));

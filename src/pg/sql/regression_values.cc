@@ -1,6 +1,6 @@
 #include "pg/sql/regression_values.h"
 
-#include "core/join/key_counts.h"
+#include "core/join/row_counts.h"
 #include "pg/backend/boundary.h"
 
 extern "C" {

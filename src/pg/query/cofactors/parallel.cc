@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <thread>
 
 #include "core/regress/value_format.h"
 #include "pg/backend/lists.h"
@@ -44,9 +45,12 @@ int WorkersWanted(const CofactorJob& job) {
     return 0;
   }
   // As the planner has it: one more worker each time that the work triples.
-  const double fitting = static_cast<double>(MemoryLimitBytes()) / bytes - 1;
-  return static_cast<int>(std::min({1 + std::log(starts_paid) / std::log(3), fitting,
-                                    static_cast<double>(max_parallel_workers_per_gather)}));
+  const double paying = 1 + std::log(starts_paid) / std::log(3);
+  // More processes than processors would only repeat the other inputs more often.
+  const double processes = std::min<double>(static_cast<double>(MemoryLimitBytes()) / bytes,
+                                            std::max(std::thread::hardware_concurrency(), 2U));
+  return static_cast<int>(
+      std::min({paying, processes - 1, static_cast<double>(max_parallel_workers_per_gather)}));
 }
 
 // The options as nodes and back. A list stands for an optional value too.

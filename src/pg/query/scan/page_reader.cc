@@ -16,26 +16,28 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-// Fetches one page into the cache while another is being read, a few lines for each tuple, so
-// that the memory is never idle and never flooded.
-class PagePrefetcher {
- public:
-  PagePrefetcher(Buffer buffer, size_t steps)
-      : next_(BufferIsValid(buffer) ? BufferGetPage(buffer) : nullptr),
-        end_(BufferIsValid(buffer) ? next_ + BLCKSZ : nullptr),
-        lines_((BLCKSZ / kLine + steps - 1) / Max(steps, 1)) {}
+constexpr size_t kLineBytes = 64;
+constexpr size_t kLinesPerPage = BLCKSZ / kLineBytes;
 
-  void Step() {
-    for (size_t i = 0; i < lines_ && next_ != end_; ++i, next_ += kLine) __builtin_prefetch(next_);
+// Adds the tuples of a page that pass the test. Meanwhile it fetches another page into the cache,
+// a little for each tuple, so that the memory is never idle and never flooded.
+template <class IsVisible>
+void AddTuples(Page page, const char* upcoming, TupleBatch& batch, const IsVisible& is_visible) {
+  const size_t count = PageGetMaxOffsetNumber(page);
+  const size_t step = BLCKSZ / Max(count, 1);
+  const size_t lines_per_step = (kLinesPerPage + count - 1) / Max(count, 1);
+  TupleBatch::Writer writer(batch);
+  for (size_t i = 0; i < count; ++i, upcoming += step) {
+    __builtin_prefetch(upcoming);
+    for (size_t line = 1; line < lines_per_step; ++line)
+      __builtin_prefetch(upcoming + line * kLineBytes);
+    const ItemIdData item = *PageGetItemId(page, i + FirstOffsetNumber);
+    auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, &item));
+    if (ItemIdIsNormal(&item) && is_visible(header, item, i + FirstOffsetNumber))
+      writer.Add(header);
   }
-
- private:
-  static constexpr size_t kLine = 64;
-
-  const char* next_;
-  const char* end_;
-  size_t lines_;
-};
+  writer.Finish();
+}
 
 }  // namespace
 
@@ -79,25 +81,23 @@ void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
   // On a standby the page's flag says nothing of this snapshot.
   const bool all_visible = PageIsAllVisible(page) && !snapshot_->takenDuringRecovery;
   const bool serializable = CheckForSerializableConflictOutNeeded(relation_, snapshot_);
-  const OffsetNumber last = PageGetMaxOffsetNumber(page);
-  PagePrefetcher prefetcher(ahead_, last);
-  TupleBatch tuples = *tuples_;  // A local copy stays in registers.
-  for (OffsetNumber offset = FirstOffsetNumber; offset <= last; ++offset) {
-    prefetcher.Step();
-    const ItemIdData item = *PageGetItemId(page, offset);
-    if (!ItemIdIsNormal(&item)) continue;
-    auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, &item));
-    if (!all_visible || serializable) {
-      HeapTupleData tuple{ItemIdGetLength(&item), {}, RelationGetRelid(relation_), header};
-      ItemPointerSet(&tuple.t_self, block, offset);
-      const bool visible = all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot_, buffer);
-      if (serializable)
-        HeapCheckForSerializableConflictOut(visible, relation_, &tuple, buffer, snapshot_);
-      if (!visible) continue;
-    }
-    tuples.Add(header);
+  const char* upcoming = BufferIsValid(ahead_) ? BufferGetPage(ahead_) : page;
+  if (all_visible && !serializable) {
+    AddTuples(page, upcoming, *tuples_,
+              [](HeapTupleHeader, ItemIdData, OffsetNumber) { return true; });
+  } else {
+    AddTuples(
+        page, upcoming, *tuples_,
+        [&](HeapTupleHeader header, ItemIdData item, OffsetNumber offset) {
+          HeapTupleData tuple{ItemIdGetLength(&item), {}, RelationGetRelid(relation_), header};
+          ItemPointerSet(&tuple.t_self, block, offset);
+          const bool visible =
+              all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot_, buffer);
+          if (serializable)
+            HeapCheckForSerializableConflictOut(visible, relation_, &tuple, buffer, snapshot_);
+          return visible;
+        });
   }
-  *tuples_ = tuples;
   LockBuffer(buffer, BUFFER_LOCK_UNLOCK);
 }
 

@@ -21,15 +21,40 @@ class TupleBatch {
   // `attributes` count from 0. They become the columns, in ascending order.
   TupleBatch(TupleDesc description, const Bitmapset* attributes);
 
-  // The tuple must stay in place until the batch has been used. One that is older than a column is
-  // widened, in the current memory context.
-  void Add(HeapTupleHeader tuple) {
-    if (unlikely(static_cast<int>(HeapTupleHeaderGetNatts(tuple)) < depth_)) tuple = Widened(tuple);
-    const bool has_nulls = (tuple->t_infomask & HEAP_HASNULL) != 0;
-    cursors_[size_] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
-    present_[size_++] = has_nulls ? tuple->t_bits : kAllPresent.data();
-    has_nulls_ |= has_nulls;
-  }
+  // Adds a run of tuples. Its state is a local copy, which the compiler keeps in registers.
+  class Writer {
+   public:
+    explicit Writer(TupleBatch& batch)
+        : batch_(batch),
+          depth_(batch.depth_),
+          cursors_(batch.cursors_),
+          present_(batch.present_),
+          size_(batch.size_) {}
+
+    // The tuple must stay in place until the batch has been used. One that is older than a column
+    // is widened, in the current memory context.
+    void Add(HeapTupleHeader tuple) {
+      if (unlikely(static_cast<int>(HeapTupleHeaderGetNatts(tuple)) < depth_))
+        tuple = batch_.Widened(tuple);
+      flags_ |= tuple->t_infomask;
+      cursors_[size_] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
+      present_[size_++] =
+          (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : kAllPresent.data();
+    }
+
+    void Finish() const {
+      batch_.size_ = size_;
+      batch_.has_nulls_ |= (flags_ & HEAP_HASNULL) != 0;
+    }
+
+   private:
+    TupleBatch& batch_;
+    int depth_;
+    const char** cursors_;
+    const bits8** present_;
+    size_t size_;
+    unsigned flags_ = 0;
+  };
 
   [[nodiscard]] size_t size() const { return size_; }
 
