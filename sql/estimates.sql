@@ -61,7 +61,7 @@ SELECT planned('SELECT * FROM typed WHERE k = 3 AND small = 3 AND k + small > 0'
 SELECT planned('SELECT * FROM typed WHERE k = 3 AND letter > ''c'' COLLATE "C"') < 100 AS other_order;
 
 -- Scans. a and b are equal, so a filter on both keeps a fifth of the rows, or none.
-CREATE TABLE pairs AS
+CREATE TABLE pairs WITH (autovacuum_enabled = off) AS
 SELECT i AS id, a, a AS b, repeat('-', 100) AS filler
 FROM generate_series(1, 30000) i, LATERAL (SELECT CASE WHEN i % 5 = 0 THEN 0 ELSE i % 4 + 1 END AS a) v;
 ALTER TABLE pairs ADD c integer, ADD d integer;

@@ -3,7 +3,8 @@ CREATE SCHEMA learning;
 SET search_path = learning, public;
 CREATE VIEW states AS SELECT relation::text, state, note FROM ufl_qa.status ORDER BY 1;
 
-CREATE TABLE t AS SELECT i % 10 AS a, i % 10 AS b FROM generate_series(1, 1000) i;
+CREATE TABLE t WITH (autovacuum_enabled = off) AS
+SELECT i % 10 AS a, i % 10 AS b FROM generate_series(1, 1000) i;
 CREATE TEMP TABLE scratch (a integer);
 \set VERBOSITY terse
 SELECT ufl_qa.learn(NULL);
@@ -68,7 +69,8 @@ CREATE TABLE parted (a integer, b integer) PARTITION BY RANGE (a);
 CREATE PROCEDURE add_partitions(first integer, last integer) LANGUAGE plpgsql AS $$
 BEGIN
   FOR i IN first..last LOOP
-    EXECUTE format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES FROM (%1$s) TO (%s)', i, i + 1);
+    EXECUTE format('CREATE TABLE parted_%s PARTITION OF parted FOR VALUES FROM (%1$s) TO (%s)
+                    WITH (autovacuum_enabled = off)', i, i + 1);
     INSERT INTO parted SELECT i, j FROM generate_series(1, 12000) j;
   END LOOP;
 END

@@ -138,6 +138,11 @@ def test_changes_are_noticed_without_the_servers_counters(db, connect):
     assert db.run(DETAIL, "SELECT * FROM pairs WHERE a < 50 AND b < 50") == [(5000, "count")]
 
 
+def test_a_small_delete_is_noticed_before_the_counters_show_it(db, connect):
+    connect().run("SET track_counts = off; DELETE FROM pairs WHERE id BETWEEN 1001 AND 1100")
+    assert db.run(DETAIL, "SELECT * FROM pairs WHERE id BETWEEN 1001 AND 1200") == [(100, "count")]
+
+
 def test_a_write_in_progress_during_learning_is_noticed(db, connect):
     writer = connect()
     writer.run("SET track_counts = off; BEGIN; DELETE FROM pairs WHERE id > 20000")
@@ -172,10 +177,8 @@ def test_planning_goes_on_while_others_learn_and_forget(db, connect):
     ],
 )
 def test_a_cancel_stays_a_cancel(db, statement):
-    db.run("SET statement_timeout = 20")
     with pytest.raises(psycopg2.errors.QueryCanceled):
-        db.run(statement)
-    db.run("RESET statement_timeout")
+        db.run(f"SET LOCAL statement_timeout = 25; {statement}")
     assert rows(db) == TRUE_ROWS
 
 

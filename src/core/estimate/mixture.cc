@@ -58,9 +58,10 @@ std::vector<float> Mixture::Joint(size_t column, const ValueSet& values) const {
   const Column& cells = columns_[column];
   std::vector<float> joint(weights_.size());
   for (const Span& span : values.spans()) {
-    double begin = span.begin;
-    size_t bin = std::upper_bound(ends.begin(), ends.end(), begin) - ends.begin();
-    for (; bin < ends.size() && begin < span.end; begin = ends[bin++]) {
+    size_t bin = std::upper_bound(ends.begin(), ends.end(), span.begin) - ends.begin();
+    for (; bin < ends.size(); ++bin) {
+      const double begin = std::max<double>(span.begin, bin > 0 ? ends[bin - 1] : 0);
+      if (begin >= span.end) break;
       const double end = std::min<double>(span.end, ends[bin]);
       const auto share = static_cast<float>(cells.ShareBefore(end) - cells.ShareBefore(begin));
       AddScaled(bins.membership()->data() + bin * joint.size(), share, joint);

@@ -12,7 +12,6 @@ extern "C" {
 #include <access/htup_details.h>
 #include <access/visibilitymap.h>
 #include <access/xact.h>
-#include <access/xlog.h>
 #include <pgstat.h>
 #include <utils/snapmgr.h>
 }
@@ -139,12 +138,12 @@ double ChangedRows(Relation table, const stored::Description& description, Snaps
                 baseline.probes()->size();
   }
   const auto counted = static_cast<double>(CountWrites(table) - baseline.writes());
-  // A page that is no longer all-visible has at least one changed row. Without the counters,
-  // nothing says that it hasn't more.
-  const bool counters_work = counted >= 0 && pgstat_track_counts && !RecoveryInProgress();
   const double touched_pages =
       static_cast<double>(baseline.all_visible_pages()) - AllVisiblePages(table);
-  return std::max({on_pages, counted, touched_pages * (counters_work ? 1 : rows_per_page)});
+  // A page that is no longer all-visible has at least one changed row. If the counters don't show
+  // even those, they lag or are missing, and every row on those pages may have changed.
+  const double unreported = touched_pages > counted ? touched_pages * rows_per_page : 0;
+  return std::max({on_pages, counted, unreported});
 }
 
 }  // namespace ufl::pg

@@ -5,6 +5,10 @@
 #include <string>
 #include <vector>
 
+#if __has_include(<malloc.h>)
+#include <malloc.h>
+#endif
+
 #include "core/estimate/model.h"
 #include "pg/catalog/description.h"
 #include "pg/catalog/freshness.h"
@@ -124,6 +128,9 @@ void LearnTable(Relation table) {
     LearnUnder(GetActiveSnapshot(), table, writes);
     Call([] { PopActiveSnapshot(); });
   });
+#ifdef __GLIBC__
+  malloc_trim(0);  // Or a pooled connection would keep tens of megabytes for good.
+#endif
 }
 
 void LearnTableOrNoteFailure(Relation table) {

@@ -24,6 +24,8 @@ std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first
   if (!ActiveSnapshotSet() || RelationGetNumberOfAttributes(relation.get()) > kMostColumns) {
     return nullptr;
   }
+  // Another extension may have told the planner of pages that don't exist.
+  if (end_page > PageCount(relation.get())) return nullptr;
   const RowSample sample =
       SampleRows(relation.get(), GetActiveSnapshot(),
                  {.first_page = first_page, .end_page = end_page, .rows = kRows, .pages = kPages});

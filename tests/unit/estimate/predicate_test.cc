@@ -39,7 +39,7 @@ Formula Draw(std::mt19937& random, int depth) {
     }
     return {Predicate(column, values), truth};
   }
-  const Formula left = Draw(random, depth - 1);
+  Formula left = Draw(random, depth - 1);
   const Formula right = Draw(random, depth - 1);
   const bool both = random() % 2 == 0;
   const auto joined =
