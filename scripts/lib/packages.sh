@@ -14,15 +14,45 @@ readonly APT_INSTALL=(apt-get install --no-install-recommends
 # shellcheck disable=SC2034 # For the scripts that source this file.
 readonly PYTHON=/usr/bin/python3
 
-# Prints the packages that would give PG_CONFIG a recent server and its headers.
+# Both print a number such as 150018.
+headers_release() { sed -n 's/^#define PG_VERSION_NUM //p' "$1/pg_config.h"; }
+server_release() {
+  [[ $("$1/postgres" --version) =~ ([0-9]+)(\.([0-9]+))? ]]
+  echo $((BASH_REMATCH[1] * 10000 + BASH_REMATCH[3]))
+}
+
+# Prints the packages that would give PG_CONFIG a recent server and its headers. A library built
+# with the headers of a later minor release can fail to load.
 missing_server_packages() {
   local bindir=/nonexistent headers=/nonexistent
   if have "$PG_CONFIG"; then
     bindir=$("$PG_CONFIG" --bindir)
     headers=$("$PG_CONFIG" --includedir-server)
   fi
-  grep -qs "$NEWEST_SYMBOL" "$bindir/postgres" || echo "$SERVER_PACKAGE"
-  grep -qs "$NEWEST_SYMBOL" "$headers/utils/selfuncs.h" || echo "$HEADERS_PACKAGE"
+  if ! grep -qs "$NEWEST_SYMBOL" "$bindir/postgres"; then
+    printf '%s\n' "$SERVER_PACKAGE" "$HEADERS_PACKAGE"
+  elif ! grep -qs "$NEWEST_SYMBOL" "$headers/utils/selfuncs.h"; then
+    echo "$HEADERS_PACKAGE"
+  elif (($(headers_release "$headers") > $(server_release "$bindir"))); then
+    echo "$SERVER_PACKAGE"
+  fi
+}
+
+# Takes a list of packages. If it has the headers without the server, prints it with the headers of
+# the installed server's own release, or with the server too where apt no longer has those.
+match_headers_to_server() {
+  local package release
+  for package; do
+    if [[ $package == "$HEADERS_PACKAGE" && " $* " != *" $SERVER_PACKAGE "* ]]; then
+      release=$(dpkg-query -W -f '${Version}' "$SERVER_PACKAGE")
+      if [[ $(apt-cache madison "$package") == *" $release |"*Packages* ]]; then
+        package+="=$release"
+      else
+        echo "$SERVER_PACKAGE"
+      fi
+    fi
+    echo "$package"
+  done
 }
 
 missing_packages() {
@@ -75,12 +105,14 @@ install_packages() {
   if ! can_become_root "$@"; then
     ask_to_install "packages are missing, and installing them needs root" "$@"
   fi
-  say "Installing Debian packages: $*"
   # One unreachable source fails the update, yet the others may have all that we need.
   quietly as_root apt-get update || true
+  # shellcheck disable=SC2046 # A package is one word.
+  set -- $(match_headers_to_server "$@")
   if would_upgrade_running_server "$@"; then
     ask_to_install "this would upgrade a PostgreSQL $SERVER_MAJOR that is running" "$@"
   fi
+  say "Installing Debian packages: $*"
   install_leaving_clusters_alone "$@" || ask_to_install "apt-get failed" "$@"
 }
 
