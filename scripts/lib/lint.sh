@@ -1,8 +1,10 @@
 # shellcheck shell=bash
 # The linters. Source it after packages.sh, and call it from the checkout's root.
 
+# Debian's default, version 14, can't parse the standard library's range adaptors.
+readonly CLANG_TIDY=clang-tidy-16
 # shellcheck disable=SC2034 # For the script that sources this file.
-readonly LINT_PACKAGES=(clang-format clang-tidy shellcheck mypy python3-typeshed)
+readonly LINT_PACKAGES=(clang-format "$CLANG_TIDY" shellcheck mypy python3-typeshed)
 readonly RUFF_VERSION=0.16
 readonly RUFF_PREFIX=$ROOT/build/tools/ruff
 
@@ -39,7 +41,7 @@ run_clang_tidy() {
   export -f quietly say
   # shellcheck disable=SC2086 # The flags are separate words.
   printf '%s\0' "$@" | xargs -0 -P "$(nproc)" -I{} bash -c 'quietly "$@"' bash \
-    clang-tidy --quiet {} -- -xc++ $flags
+    "$CLANG_TIDY" --quiet {} -- -xc++ $flags
 }
 
 run_shellcheck() { shellcheck --external-sources "$@"; }
