@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -67,7 +68,8 @@ class SymmetricMatrix {
 
  private:
   static size_t Place(size_t i, size_t j) {
-    return i < j ? j * (j + 1) / 2 + i : i * (i + 1) / 2 + j;
+    const size_t row = std::max(i, j);
+    return row * (row + 1) / 2 + std::min(i, j);
   }
 
   size_t size_ = 0;

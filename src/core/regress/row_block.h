@@ -19,6 +19,7 @@ struct RowView {
   size_t width;  // A multiple of kLanes.
 
   [[nodiscard]] double* Row(size_t row) const { return data + row * 2 * width; }
+  [[nodiscard]] RowView From(size_t row) const { return {Row(row), width}; }
 
   template <class Scalar>
   [[nodiscard]] Scalar At(size_t row, size_t column) const {

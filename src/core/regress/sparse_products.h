@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/regress/pass_state.h"
@@ -19,20 +20,24 @@ class SparseProducts {
   void Add(size_t node, uint32_t group);
 
  private:
-  struct Entry {
-    uint32_t term;
-    Scalar value;
-  };
+  using Levels = std::span<const LevelShare<Scalar>>;
 
-  void AddAgainstDense(size_t feature, uint32_t group);
-  void AddAmongSparse(size_t node, size_t r, uint32_t group);
+  void FindLevels(size_t node);
+  [[nodiscard]] size_t EndOfRun(size_t first) const;
+  void AddRun(size_t node, size_t first, size_t size, uint32_t group);
+  template <class LevelOf>
+  void AddLayer(size_t size, size_t partners, const LevelOf& level_of);
 
   PassState<Scalar>& state_;
-  std::vector<size_t> senders_;  // The children that send levels.
-  std::vector<uint32_t> rows_;
+  size_t senders_ = 0;          // The children that send levels.
+  std::vector<Levels> levels_;  // Of each sender, for each row of the chunk.
+
+  // A run is a stretch of rows that get equally many levels from each sender, as all rows do under
+  // primary keys. Its j-th levels are its j-th layer, so that it can be summed a column at a time.
+  std::vector<uint32_t> terms_;  // Layer after layer.
+  std::vector<Scalar> values_;
+  std::vector<size_t> partners_;  // Each layer meets this many of the first.
   std::vector<Scalar> weights_;
-  std::vector<Entry> entries_;
-  std::vector<size_t> partners_;
 };
 
 extern template class SparseProducts<double>;

@@ -2,32 +2,68 @@
 
 #include <xxhash.h>
 
-namespace ufl {
+#include <cstring>
 
-void Dictionary::HashAll(std::span<const std::string_view> strings, uint32_t* hashes) const {
+namespace ufl {
+namespace {
+
+constexpr size_t kShort = 2 * sizeof(uint64_t);
+
+template <class Word>
+uint64_t WordAt(const char* at) {
+  Word word = 0;
+  std::memcpy(&word, at, sizeof word);
+  return word;
+}
+
+}  // namespace
+
+// A word from each end covers a short string, with no read past it.
+inline Dictionary::Entry Dictionary::Sketch(std::string_view string) {
+  const char* start = string.data();
+  const size_t size = string.size();
+  if (size > kShort) return {XXH3_64bits(start, size), 0, size};
+  if (size >= 8) return {WordAt<uint64_t>(start), WordAt<uint64_t>(start + size - 8), size};
+  if (size >= 4) return {WordAt<uint32_t>(start), WordAt<uint32_t>(start + size - 4), size};
+  if (size >= 2) return {WordAt<uint16_t>(start), WordAt<uint16_t>(start + size - 2), size};
+  return {size == 1 ? WordAt<uint8_t>(start) : 0, 0, size};
+}
+
+void Dictionary::SketchAll(std::span<const std::string_view> strings, uint32_t* hashes) {
+  sketches_.resize(strings.size());
   for (size_t i = 0; i < strings.size(); ++i) {
-    hashes[i] = static_cast<uint32_t>(XXH3_64bits(strings[i].data(), strings[i].size()));
+    const Entry sketch = sketches_[i] = Sketch(strings[i]);
+    hashes[i] = MixHash(MixHash(sketch.size, sketch.head), sketch.tail);
     ids_.Prefetch(hashes[i]);
   }
 }
 
+inline bool Dictionary::Matches(uint32_t id, const Entry& sketch, std::string_view string) const {
+  const Entry& entry = entries_[id];
+  if (entry.head != sketch.head || entry.size != sketch.size) return false;
+  return entry.size <= kShort ? entry.tail == sketch.tail
+                              : string == std::string_view(&long_strings_[entry.tail], entry.size);
+}
+
 void Dictionary::Insert(std::span<const std::string_view> strings, uint32_t* ids) {
-  HashAll(strings, ids);
+  SketchAll(strings, ids);
   for (size_t i = 0; i < strings.size(); ++i) {
     const std::string_view string = strings[i];
-    const auto matches = [&](uint32_t id) { return Matches(id, string); };
+    const auto matches = [&](uint32_t id) { return Matches(id, sketches_[i], string); };
     const auto keep = [&] {
-      bytes_.insert(bytes_.end(), string.begin(), string.end());
-      ends_.push_back(bytes_.size());
+      entries_.push_back(sketches_[i]);
+      if (string.size() <= kShort) return;
+      entries_.back().tail = long_strings_.size();
+      long_strings_.insert(long_strings_.end(), string.begin(), string.end());
     };
     ids[i] = string.data() == nullptr ? 0 : ids_.Insert(ids[i], matches, keep);
   }
 }
 
-void Dictionary::Find(std::span<const std::string_view> strings, uint32_t* ids) const {
-  HashAll(strings, ids);
+void Dictionary::Find(std::span<const std::string_view> strings, uint32_t* ids) {
+  SketchAll(strings, ids);
   for (size_t i = 0; i < strings.size(); ++i) {
-    const auto matches = [&](uint32_t id) { return Matches(id, strings[i]); };
+    const auto matches = [&](uint32_t id) { return Matches(id, sketches_[i], strings[i]); };
     ids[i] = strings[i].data() == nullptr ? 0 : ids_.Find(ids[i], matches);
   }
 }

@@ -7,6 +7,13 @@
 
 namespace ufl {
 
+// The hash of one more word. Two rounds, so that keys in any arithmetic progression spread out.
+[[nodiscard]] inline uint32_t MixHash(uint32_t hash, uint64_t word) {
+  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
+  const uint64_t spread = (word ^ (hash * kOdd)) * kOdd;
+  return static_cast<uint32_t>(((spread ^ (spread >> 32)) * kOdd) >> 32);
+}
+
 // Numbers distinct values 1, 2, 3… It holds only hashes and ids, eight bytes a slot, so its owner
 // keeps the values and compares them: `matches(id)` says whether that id's value is the one sought.
 class IdTable {

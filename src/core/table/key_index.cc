@@ -9,12 +9,6 @@
 namespace ufl {
 namespace {
 
-uint32_t Mix(uint32_t hash, int64_t value) {
-  constexpr uint64_t kOdd = 0x9E3779B97F4A7C15;
-  const uint64_t spread = (static_cast<uint64_t>(value) + (uint64_t{hash} << 32)) * kOdd;
-  return static_cast<uint32_t>(((spread ^ (spread >> 32)) * kOdd) >> 32);
-}
-
 bool IsMissing(std::span<const KeyColumn> columns, size_t row) {
   return std::ranges::any_of(
       columns, [&](const KeyColumn& column) { return column.missing && column.missing[row]; });
@@ -25,7 +19,7 @@ bool IsMissing(std::span<const KeyColumn> columns, size_t row) {
 void KeyIndex::HashAll(std::span<const KeyColumn> columns, std::span<uint32_t> hashes) const {
   std::ranges::fill(hashes, 0);
   for (const KeyColumn& column : columns) {
-    for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = Mix(hashes[i], column.values[i]);
+    for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = MixHash(hashes[i], column.values[i]);
   }
   for (const uint32_t hash : hashes) ids_.Prefetch(hash);
 }
@@ -55,7 +49,7 @@ void KeyIndex::Insert(std::span<const KeyColumn> columns, std::span<uint32_t> id
 
 uint32_t KeyIndex::Insert(int64_t first, int64_t second) {
   const std::array<KeyColumn, 2> columns{{{&first}, {&second}}};
-  return InsertRow(columns, 0, Mix(Mix(0, first), second));
+  return InsertRow(columns, 0, MixHash(MixHash(0, first), second));
 }
 
 // Empty where a grid would be much larger than the hash table.
