@@ -24,6 +24,7 @@ struct JoinedRows {
 // What a pass carries along the tree. Semi and anti joins are not visited.
 class JoinVisitor {
  public:
+  virtual ~JoinVisitor() = default;
   virtual void Begin(size_t /*node*/) {}
   virtual void Visit(size_t /*node*/, Batch& /*batch*/, const JoinedRows& /*joined*/) {}
   virtual void End(size_t /*node*/) {}
