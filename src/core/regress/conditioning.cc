@@ -1,5 +1,6 @@
 #include "core/regress/conditioning.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "core/base/error.h"
@@ -54,7 +55,9 @@ void CheckMagnitudes(const CofactorMatrix& matrix) {
   for (size_t t = 0; t < matrix.terms.size(); ++t) {
     const double squares = matrix.Cofactor(t + 1, t + 1).hi;
     const bool nonzero = matrix.terms[t].shift.hi != 0 || matrix.sums(t + 1, 0).hi != 0;
-    if (!(squares < 1e280) || (nonzero && squares < 1e-240)) {
+    // A group of zeros has the shift of other groups, and so squares about that shift.
+    const bool vanishes = std::max(squares, matrix.sums(t + 1, t + 1).hi) < 1e-240;
+    if (!(squares < 1e280) || (nonzero && vanishes)) {
       refuse(matrix.FeatureName(matrix.terms[t].feature), !(squares < 1));
     }
   }
