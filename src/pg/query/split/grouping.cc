@@ -114,6 +114,21 @@ void Grouping::MakeInner(int item, const char* reason) {
   Merge(bms_num_members(needed) > 1 ? needed : bms_add_member(needed, 0), reason);
 }
 
+bool Grouping::SharesClassWithParent(int item) const {
+  return std::ranges::any_of(Each<KeyClass>(classes_), [&](auto* key_class) {
+    const Bitmapset* groups = GroupsOf(parts_->ItemsOf(key_class->members));
+    return bms_is_member(item, groups) && bms_is_member(ParentOf(item), groups);
+  });
+}
+
+void Grouping::SettlePadding() {
+  for (int i = 0; i < count(); ++i) {
+    if (!IsAttached(i) || !SharesClassWithParent(i)) continue;
+    MakeInner(i, "a later condition equates the two sides of an outer join");
+    i = -1;  // The merge may have given an earlier item such a parent.
+  }
+}
+
 void Grouping::Merge(const Bitmapset* items, const char* reason) {
   for (const int item : Members(items)) {
     const Bitmapset* path = PathBetween(GroupOf(First(items)), GroupOf(item));

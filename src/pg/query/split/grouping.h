@@ -35,6 +35,9 @@ class Grouping {
   int Provide(Node* expression);
   // Has PostgreSQL pad the item, if it is the padded side of a join.
   void MakeInner(int item, const char* reason);
+  // After the last merge. The engine takes all that a padded item shares with its parent for keys
+  // of the outer join, so where an inner join equates the two as well, PostgreSQL must join them.
+  void SettlePadding();
 
   [[nodiscard]] int GroupOf(int item) const { return states_[item].group; }
   // The group that evaluates an expression; that of the first item for a constant.
@@ -63,6 +66,7 @@ class Grouping {
 
   bool AddToClass(Node* condition);
   bool ReadAttachment(int item);
+  [[nodiscard]] bool SharesClassWithParent(int item) const;
   void MergeForCondition(Node* condition, bool careful);
   [[nodiscard]] Bitmapset* GroupsOf(const Bitmapset* items) const;
   [[nodiscard]] Bitmapset* Neighbours(int group) const;

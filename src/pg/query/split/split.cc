@@ -172,8 +172,10 @@ JoinTree Split::Tree(std::span<const double> sizes) const {
 Split SplitSource(const Query* query, const SplitRequest& request, Caution caution) {
   Prepared prepared = Call([&] { return Prepare(query, request, caution, nullptr); });
   for (;;) {
-    const InputQueries built =
-        Call([&] { return BuildInputs(*prepared.grouping, prepared.values); });
+    const InputQueries built = Call([&] {
+      prepared.grouping->SettlePadding();
+      return BuildInputs(*prepared.grouping, prepared.values);
+    });
     Split split = Describe(prepared, built, request);
     if (TryTree(split, {})) return split;
     const std::vector<size_t> core = CyclicCore(JoinInputs(split, {}));
