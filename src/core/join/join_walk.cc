@@ -81,6 +81,7 @@ void JoinWalk::Pass(size_t node, Direction direction, JoinVisitor& visitor) try 
   error.message = "input " + Quoted(tree_[blamed].name) + " needs more than ufl_qa.memory_limit";
   error.detail = "Memory grows with an input's distinct keys and levels, times the features.";
   error.hint = "Raise ufl_qa.memory_limit, filter that input, or use fewer features.";
+  throw;
 }
 
 std::span<const KeyColumn> JoinWalk::KeyColumns(const Batch& batch,
