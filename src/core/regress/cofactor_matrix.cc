@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "core/base/error.h"
+#include "core/regress/refusals.h"
 
 namespace ufl {
 namespace {
@@ -77,18 +77,7 @@ void RefuseTerms(const CofactorMatrix& shape, std::span<const Term> terms, size_
   std::vector<size_t> counts(shape.features.size());
   for (const Term& term : terms) ++counts[term.feature];
   const size_t feature = std::ranges::max_element(counts) - counts.begin();
-  const std::string limit = std::to_string(max_terms);
-  const std::string name = Quoted(shape.FeatureName(feature));
-  if (shape.features[feature].size() > 1) {
-    throw Error(
-        ErrorKind::kLimitExceeded, "interaction " + name + " makes more than " + limit + " terms",
-        "Each combination of levels becomes a term.", "Leave it out, or raise ufl_qa.max_terms.");
-  }
-  throw Error(
-      ErrorKind::kLimitExceeded,
-      "column " + name + " has too many distinct values for a model of at most " + limit + " terms",
-      "The column is categorical, and each level becomes a term.",
-      "Leave it out with exclude, or raise ufl_qa.max_terms.");
+  throw TooManyLevels(shape, feature, max_terms);
 }
 
 void SortLevels(CofactorMatrix& matrix, LevelOrder order) {

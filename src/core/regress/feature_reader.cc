@@ -4,8 +4,8 @@
 #include <cmath>
 #include <limits>
 
-#include "core/base/error.h"
 #include "core/base/vectorize.h"
+#include "core/regress/refusals.h"
 
 namespace ufl {
 namespace {
@@ -31,9 +31,7 @@ bool DropWhere(RowCounts& complete, const IsMissing is_missing) {
 }
 
 void RefuseInfinity(double value, const std::string& column) {
-  if (!std::isinf(value)) return;
-  throw Error(ErrorKind::kBadData, "column " + Quoted(column) + " holds an infinite value", "",
-              "Filter those rows out, or make the value NULL.");
+  if (std::isinf(value)) throw InfiniteValue(column);
 }
 
 }  // namespace
@@ -122,10 +120,7 @@ void FeatureReader::Check(std::span<const uint32_t> rows) const {
   if (weights_.empty()) return;
   for (const uint32_t row : rows) {
     const double weight = loaded_[spec_.weight->position].high[row];
-    if (weight < 0) {
-      throw Error(ErrorKind::kBadData,
-                  "column " + Quoted(spec_.shape.weights) + " holds a negative weight");
-    }
+    if (weight < 0) throw NegativeWeight(spec_.shape.weights);
     RefuseInfinity(weight, spec_.shape.weights);
   }
 }

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <utility>
 
-#include "core/base/error.h"
 #include "core/base/interrupt.h"
 #include "core/join/row_counts.h"
+#include "core/regress/refusals.h"
 
 namespace ufl {
 namespace {
@@ -34,11 +34,7 @@ RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
       layout_(layout),
       shifts_(layout.width),
       terms_by_code_(spec.shape.features.size()) {
-  if (layout.width - 1 > spec.max_terms) {
-    throw Error(ErrorKind::kLimitExceeded,
-                "the model has more than " + std::to_string(spec.max_terms) + " numeric terms", "",
-                "Name fewer features, or raise ufl_qa.max_terms.");
-  }
+  if (layout.width - 1 > spec.max_terms) throw TooManyNumericTerms(spec.max_terms);
   if (spec.group_by.empty()) group(1);
 }
 

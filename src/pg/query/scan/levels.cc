@@ -88,14 +88,7 @@ char* PortableText(Oid type, Datum value) {
     return OidOutputFunctionCall(output, value);
   if (type == BOOLOID) return pstrdup(DatumGetBool(value) ? "true" : "false");
   if (type == BPCHAROID) return TextDatumGetCString(DirectFunctionCall1(rtrim1, value));
-  const int nesting = NewGUCNestLevel();
-  for (const auto& [name, setting] : {std::pair{"datestyle", "ISO"},
-                                      {"intervalstyle", "postgres"},
-                                      {"timezone", "UTC"},
-                                      {"extra_float_digits", "1"},
-                                      {"bytea_output", "hex"}}) {
-    set_config_option(name, setting, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
-  }
+  const int nesting = UsePortableFormats();
   char* text = OidOutputFunctionCall(output, value);
   AtEOXact_GUC(true, nesting);
   return text;
@@ -111,6 +104,22 @@ Oid Require(Oid (*find)(const char*), const char* what, const std::string& name,
 }
 
 }  // namespace
+
+int UsePortableFormats() {
+  const int nesting = NewGUCNestLevel();
+  for (const auto& [name, setting] : {std::pair{"datestyle", "ISO"},
+                                      {"intervalstyle", "postgres"},
+                                      {"timezone", "UTC"},
+                                      {"extra_float_digits", "1"},
+                                      {"bytea_output", "hex"}}) {
+    set_config_option(name, setting, PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
+  }
+  return nesting;
+}
+
+std::string LevelTextOf(Oid type, Datum value) {
+  return Call([&] { return PortableText(type, value); });
+}
 
 bool IsCategoricalByDefault(Oid type) {
   char category = 0;
@@ -201,7 +210,7 @@ const uint32_t* LevelDecoder::Decode(const DatumColumn& column, std::span<const 
 }
 
 std::string LevelDecoder::Text(uint32_t code) const {
-  return Call([&] { return PortableText(type_, coder_.Value(code)); });
+  return LevelTextOf(type_, coder_.Value(code));
 }
 
 }  // namespace ufl::pg

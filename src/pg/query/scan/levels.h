@@ -13,7 +13,12 @@
 
 namespace ufl::pg {
 
+// Has values written alike whatever the session's DateStyle, TimeZone and the like, until
+// AtEOXact_GUC gets the result. This one may longjmp.
+[[nodiscard]] int UsePortableFormats();
+
 // `type` is a base type, here and below.
+[[nodiscard]] std::string LevelTextOf(Oid type, Datum value);
 [[nodiscard]] bool IsCategoricalByDefault(Oid type);
 
 // A column of this type without levels yet. An error if its values can't be hashed and sorted.
