@@ -140,7 +140,13 @@ void ReadOnly(FunctionRef<void()> body) {
 }
 
 PlannedStmt* Plan(const Query* query, const char* text, int options, ParamListInfo parameters) {
-  return Call([&] { return pg_plan_query(Copy(query), text, options, parameters); });
+  PlannedStmt* plan = Call([&] { return pg_plan_query(Copy(query), text, options, parameters); });
+  RequirePrivileges(plan);
+  return plan;
+}
+
+void RequirePrivileges(const PlannedStmt* plan) {
+  Call([&] { ExecCheckRTPerms(plan->rtable, true); });
 }
 
 void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,

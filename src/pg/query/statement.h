@@ -38,6 +38,10 @@ void ReadOnly(FunctionRef<void()> body);
 [[nodiscard]] PlannedStmt* Plan(const Query* query, const char* text, int options,
                                 ParamListInfo parameters = nullptr);
 
+// The executor's check, for a plan that may be answered without it. Planning inlines SQL functions,
+// so a plan can read tables that its query does not name. Plan() has made this check.
+void RequirePrivileges(const PlannedStmt* plan);
+
 // Runs a plan to its end under the active snapshot. `receive` may throw.
 void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
              FunctionRef<void(TupleTableSlot*)> receive);

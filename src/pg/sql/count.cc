@@ -107,6 +107,7 @@ std::optional<Count> CountExactly(PlannedStmt* plan, const char* text, ParamList
 Count Answer(const Request& request, const Statement& statement, const CountingQuery& counting) {
   ParamListInfo parameters = BindParameters(statement, request.parameters);
   const auto [plan, root] = PlanKeepingState(counting.query, statement.text, parameters);
+  RequirePrivileges(plan);
   const auto ask_models = [&, root = root] {
     return counting.counts_rows ? CountByModels(root) : std::nullopt;
   };
