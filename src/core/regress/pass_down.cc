@@ -201,7 +201,7 @@ class DownVisitor final : public JoinVisitor {
       slots = child_slots_;
     }
     RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), slots,
-                                outside.means.view());
+                                outside.means.view(), state_.dice);
   }
 
   PassState<Scalar>& state_;

@@ -79,6 +79,7 @@ class PassState {
   std::vector<std::span<const uint32_t>> child_keys;
   std::vector<Scalar> weights;  // Of the subtree's complete rows that each row is in.
   RowBlock row;
+  Dice dice;
 
  private:
   // Whether the chunk is a run of the batch's rows, as it is when none is dropped.

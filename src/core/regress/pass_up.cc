@@ -69,7 +69,8 @@ class UpVisitor final : public JoinVisitor {
     }
     RowBlock& sums = state_.messages[node].means;
     sums.Reserve(state_.walk.key_count(node));
-    RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), keys_, sums.view());
+    RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), keys_, sums.view(),
+                                state_.dice);
   }
 
   void AddLevels(size_t node) {

@@ -32,7 +32,9 @@ template <class Scalar>
 void RowKernels<Scalar>::Gather(RowView from, size_t from_column, std::span<const uint32_t> keys,
                                 size_t count, RowView to, size_t to_column) {
   Vectorized([=] {
-    for (size_t c = 0; c < count; c += kLanes) {
+    for (size_t next = 0; next < count; next += kLanes) {
+      // The last packet overlaps the one before, where reaching on could touch one more cache line.
+      const size_t c = count < kLanes ? 0 : std::min(next, count - kLanes);
       for (size_t r = 0; r < keys.size(); ++r) {
         to.Store(r, to_column + c, from.Load<Scalar>(keys[r], from_column + c));
       }
@@ -42,20 +44,27 @@ void RowKernels<Scalar>::Gather(RowView from, size_t from_column, std::span<cons
 
 template <class Scalar>
 void RowKernels<Scalar>::Scatter(RowView rows, const Scalar* weights,
-                                 std::span<const uint32_t> keys, RowView sums) {
+                                 std::span<const uint32_t> keys, RowView sums, Dice& dice) {
   WithSmallConstant(sums.width / kLanes, [&](auto packets) {
     Vectorized([=] {
-      // The two parts of a packet fill one line of the cache.
-      const RowView target{sums.data, packets * kLanes};
+      const RowView target{sums.high, sums.low, packets * kLanes};
       const auto prefetch = [&](size_t r) {
-        for (size_t p = 0; p < packets; ++p)
-          __builtin_prefetch(target.Row(keys[r]) + 2 * p * kLanes);
+        const RowView row = target.From(keys[r]);
+        for (size_t p = 0; p < packets; p += 2) {
+          __builtin_prefetch(row.low + p * kLanes);
+          if (kIsDoubled<Scalar>) __builtin_prefetch(row.high + p * kLanes);
+        }
       };
       const auto add = [&](size_t r) {
         const Packet<Scalar> weight = Broadcast(weights[r]);
         const size_t key = keys[r];
-        for (size_t p = 0; p < packets; ++p)
-          target.Accumulate(key, p * kLanes, weight * rows.Load<Scalar>(r, p * kLanes));
+        for (size_t c = 0; c < target.width; c += kLanes) {
+          if constexpr (kIsDoubled<Scalar>) {
+            target.Accumulate(key, c, weight * rows.Load<Scalar>(r, c));
+          } else {
+            target.AddRoughly(key, c, weight * rows.Load<Scalar>(r, c));
+          }
+        }
       };
       const size_t ahead = std::min(kPrefetchDistance, keys.size());
       for (size_t r = 0; r < ahead; ++r) prefetch(r);
@@ -65,6 +74,14 @@ void RowKernels<Scalar>::Scatter(RowView rows, const Scalar* weights,
       }
       for (size_t r = keys.size() - ahead; r < keys.size(); ++r) add(r);
     });
+  });
+  if (kIsDoubled<Scalar>) return;
+  Vectorized([=, &dice] {
+    size_t r = dice.rows_to_skip;
+    for (; r < keys.size(); r += dice.Roll()) {
+      for (size_t c = 0; c < sums.width; c += kLanes) sums.Normalize(keys[r], c);
+    }
+    dice.rows_to_skip = r - keys.size();
   });
 }
 

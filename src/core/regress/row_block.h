@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <random>
 #include <span>
 
 #include "core/base/double_double.h"
@@ -12,41 +13,48 @@
 
 namespace ufl {
 
-// Rows of numbers in double-double: each row's high parts, then its low parts. Working in double
-// touches only the former. A packet may start at any column, and then overhang the row's end.
+// Rows of numbers in double-double, as a plane of high parts and a plane of low parts. Working in
+// double touches only one. A packet may start at any column, and then overhang the row's end.
 struct RowView {
-  double* data;
+  double* high;
+  double* low;
   size_t width;  // A multiple of kLanes.
 
-  [[nodiscard]] double* Row(size_t row) const { return data + row * 2 * width; }
-  [[nodiscard]] RowView From(size_t row) const { return {Row(row), width}; }
+  [[nodiscard]] RowView From(size_t row) const {
+    return {high + row * width, low + row * width, width};
+  }
 
   template <class Scalar>
   [[nodiscard]] Scalar At(size_t row, size_t column) const {
-    const double* high = Row(row) + column;
+    const size_t at = row * width + column;
     if constexpr (kIsDoubled<Scalar>) {
-      return {*high, high[width]};
+      return {high[at], low[at]};
     } else {
-      return *high;
+      return high[at];
     }
   }
 
   template <class Scalar>
   [[nodiscard]] Packet<Scalar> Load(size_t row, size_t column) const {
-    const double* high = Row(row) + column;
     if constexpr (kIsDoubled<Scalar>) {
-      return {*Unaligned(high), *Unaligned(high + width)};
+      return {*Unaligned(high, row, column), *Unaligned(low, row, column)};
     } else {
-      return *Unaligned(high);
+      return *Unaligned(high, row, column);
     }
   }
 
-  void Store(size_t row, size_t column, double x) const { Row(row)[column] = x; }
-  void Store(size_t row, size_t column, Lanes x) const { *Unaligned(Row(row) + column) = x; }
+  void Store(size_t row, size_t column, double x) const { high[row * width + column] = x; }
+  void Store(size_t row, size_t column, Lanes x) const { *Unaligned(high, row, column) = x; }
   template <class T>
   void Store(size_t row, size_t column, Doubled<T> x) const {
     Store(row, column, x.hi);
-    Store(row, column + width, x.lo);
+    RowView{low, nullptr, width}.Store(row, column, x.lo);
+  }
+
+  // Adds in plain double, to the low part. Normalize() must come every so often.
+  void AddRoughly(size_t row, size_t column, Lanes x) const { *Unaligned(low, row, column) += x; }
+  void Normalize(size_t row, size_t column) const {
+    Store(row, column, Load<DoubleDouble>(row, column).Normalized());
   }
 
   // Adds a packet of either precision, and loses nothing of it however long the sum grows.
@@ -60,8 +68,8 @@ struct RowView {
  private:
   // Unlike memcpy, these accesses tell the compiler that only doubles change.
   using LooseLanes __attribute__((aligned(alignof(double)))) = Lanes;
-  static LooseLanes* Unaligned(const double* at) {
-    return reinterpret_cast<LooseLanes*>(const_cast<double*>(at));
+  [[nodiscard]] LooseLanes* Unaligned(double* plane, size_t row, size_t column) const {
+    return reinterpret_cast<LooseLanes*>(plane + row * width + column);
   }
 };
 
@@ -76,11 +84,14 @@ class RowBlock {
   // Makes sure that there are this many rows.
   void Reserve(size_t rows) {
     rows_ = std::max(rows_, rows);
-    data_.resize(rows_ * 2 * width_ + kLanes);
+    high_.resize(rows_ * width_ + kLanes);
+    low_.resize(high_.size());
   }
 
   [[nodiscard]] size_t rows() const { return rows_; }
-  [[nodiscard]] RowView view() const { return {const_cast<double*>(data_.data()), width_}; }
+  [[nodiscard]] RowView view() const {
+    return {const_cast<double*>(high_.data()), const_cast<double*>(low_.data()), width_};
+  }
   // The value of a sum.
   [[nodiscard]] DoubleDouble Sum(size_t row, size_t column) const {
     return view().At<DoubleDouble>(row, column).Normalized();
@@ -89,7 +100,20 @@ class RowBlock {
  private:
   size_t rows_ = 0;
   size_t width_ = 0;
-  Vector<double> data_;
+  Vector<double> high_;
+  Vector<double> low_;
+};
+
+// Seeded alike in every pass, so that the same rows give the same sums.
+class Dice {
+ public:
+  // From 1 to 64.
+  size_t Roll() { return 1 + engine_() % 64; }
+
+  size_t rows_to_skip = 0;
+
+ private:
+  std::minstd_rand engine_;  // NOLINT(cert-msc32-c, cert-msc51-cpp)
 };
 
 template <class Scalar>
@@ -99,9 +123,11 @@ struct RowKernels {
   static void Gather(RowView from, size_t from_column, std::span<const uint32_t> keys, size_t count,
                      RowView to, size_t to_column);
 
-  // Adds weights[r] times the start of row r to the row keys[r] of `sums`.
+  // Adds weights[r] times the start of row r to the row keys[r] of `sums`. In double, it normalizes
+  // the sums of one row in about 32, drawn by `dice`: however often a key comes, its stretches of
+  // plain addition stay short, and most rows touch half the memory.
   static void Scatter(RowView rows, const Scalar* weights, std::span<const uint32_t> keys,
-                      RowView sums);
+                      RowView sums, Dice& dice);
 
   // A weighted rank-k update: adds the products of each column i from `first` up to `end` with
   // the columns up to i to row i of `sums`. Cells right of the diagonal are left meaningless.

@@ -96,7 +96,7 @@ void SparseProducts<Scalar>::AddRun(size_t node, size_t first, size_t size, uint
     });
     if (layer >= own.size()) continue;
     RowKernels<Scalar>::Scatter(state_.row.view().From(first), weights_.data(), terms,
-                                sums.products.view().From(state_.layout.width));
+                                sums.products.view().From(state_.layout.width), state_.dice);
   }
 }
 

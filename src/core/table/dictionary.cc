@@ -2,6 +2,7 @@
 
 #include <xxhash.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace ufl {
@@ -18,14 +19,19 @@ uint64_t WordAt(const char* at) {
 
 }  // namespace
 
-// A word from each end covers a short string, with no read past it.
+// Overlapping words cover a short string, with no read past it.
 inline Dictionary::Entry Dictionary::Sketch(std::string_view string) {
   const char* start = string.data();
   const size_t size = string.size();
   if (size > kShort) return {XXH3_64bits(start, size), 0, size};
   if (size >= 8) return {WordAt<uint64_t>(start), WordAt<uint64_t>(start + size - 8), size};
-  if (size >= 4) return {WordAt<uint32_t>(start), WordAt<uint32_t>(start + size - 4), size};
-  if (size >= 2) return {WordAt<uint16_t>(start), WordAt<uint16_t>(start + size - 2), size};
+  if (size >= 2) {
+    // One path for all of these lengths: among levels they alternate unpredictably.
+    const auto pair = [=](size_t at) {
+      return WordAt<uint16_t>(start + std::min(at, size - 2)) << (8 * at);
+    };
+    return {pair(0) | pair(2) | pair(4) | pair(6), 0, size};
+  }
   return {size == 1 ? WordAt<uint8_t>(start) : 0, 0, size};
 }
 

@@ -33,6 +33,7 @@ class Decimal {
 
   static constexpr int kBase = 10000;
   static constexpr std::array<double, 6> kExactPowers = {1, 1e4, 1e8, 1e12, 1e16, 1e20};
+  static constexpr std::array<double, 6> kInversePowers = {1, 1e-4, 1e-8, 1e-12, 1e-16, 1e-20};
 
   static DoubleDouble Scaled(DoubleDouble value, int power);
   [[nodiscard]] int64_t Digit(size_t position) const {
@@ -81,8 +82,19 @@ inline DoubleDouble Decimal::Value() const {
   if (sign_ == Sign::kNotANumber) return {std::numeric_limits<double>::quiet_NaN()};
   if (sign_ > Sign::kNotANumber) return {sign_ == Sign::kInfinity ? kInfinity : -kInfinity};
 
+  // Most amounts have a digit or two and a few decimals, and which of those is hard to predict.
+  const size_t digits = digits_.size() / 2;
+  const auto decimals = static_cast<size_t>(static_cast<int>(digits) - 1 - weight_);
+  if (digits - 1 < 2 && decimals < kExactPowers.size()) {
+    const int64_t whole = Digit(digits - 1) + Digit(0) * kBase * static_cast<int64_t>(digits - 1);
+    const auto numerator = static_cast<double>(sign_ == Sign::kNegative ? -whole : whole);
+    const double rounded = numerator * kInversePowers[decimals];
+    return DoubleDouble::Sum(
+        rounded, Fma(-rounded, kExactPowers[decimals], numerator) * kInversePowers[decimals]);
+  }
+
   // Three digits fit a double, and ten are more than a double-double holds.
-  const size_t count = std::min<size_t>(digits_.size() / 2, 10);
+  const size_t count = std::min<size_t>(digits, 10);
   int64_t leading = 0;
   size_t at = 0;
   for (; at < std::min<size_t>(count, 3); ++at) leading = leading * kBase + Digit(at);
