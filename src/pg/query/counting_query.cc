@@ -51,19 +51,49 @@ List* OnlyOutput(Aggref* count) {
   return list_make1(makeTargetEntry(As<Expr>(count), 1, pstrdup("count"), false));
 }
 
-// The query's only output, if that is an ungrouped count, perhaps cast to another number.
+Expr* WithoutCasts(Expr* value) {
+  if (IsA(value, CoerceViaIO)) return WithoutCasts(As<CoerceViaIO>(value)->arg);
+  if (IsA(value, RelabelType)) return WithoutCasts(As<RelabelType>(value)->arg);
+  if (IsA(value, CoerceToDomain)) return WithoutCasts(As<CoerceToDomain>(value)->arg);
+  const auto* call = As<FuncExpr>(value);
+  const bool is_cast = IsA(value, FuncExpr) && (call->funcformat == COERCE_EXPLICIT_CAST ||
+                                                call->funcformat == COERCE_IMPLICIT_CAST);
+  return is_cast ? WithoutCasts(As<Expr>(linitial(call->args))) : value;
+}
+
+// The query's only output, if that is an ungrouped count, perhaps cast to another type.
 Aggref* LoneCount(const Query* query) {
   if (query->groupClause != NIL || query->groupingSets != NIL || query->hasTargetSRFs ||
       count_nonjunk_tlist_entries(query->targetList) != 1) {
     return nullptr;
   }
-  Expr* output = linitial_node(TargetEntry, query->targetList)->expr;
-  if (IsA(output, FuncExpr) && As<FuncExpr>(output)->funcformat == COERCE_EXPLICIT_CAST) {
-    output = As<Expr>(linitial(As<FuncExpr>(output)->args));
-  }
+  Expr* output = WithoutCasts(linitial_node(TargetEntry, query->targetList)->expr);
   if (!IsA(output, Aggref)) return nullptr;
   auto* count = As<Aggref>(output);
   return count->aggfnoid == F_COUNT_ || count->aggfnoid == F_COUNT_ANY ? count : nullptr;
+}
+
+bool KeepsFirstRow(const Query* query) {
+  if (query->havingQual != nullptr || query->limitOffset != nullptr) return false;
+  const auto* limit = As<Const>(eval_const_expressions(nullptr, query->limitCount));
+  return limit == nullptr ||
+         (IsA(limit, Const) && (limit->constisnull || DatumGetInt64(limit->constvalue) > 0));
+}
+
+// The same count as a count(*), with the aggregate's own conditions moved to WHERE.
+Query* AsCountOfRows(Query* query, const Aggref* count) {
+  if (count->aggstar && count->aggfilter == nullptr) return query;
+  Query* rows = Copy(query);
+  AddQual(rows, As<Node>(count->aggfilter));
+  if (!count->aggstar) {
+    NullTest* counted = makeNode(NullTest);
+    counted->arg = linitial_node(TargetEntry, count->args)->expr;
+    counted->nulltesttype = IS_NOT_NULL;
+    counted->location = -1;
+    AddQual(rows, As<Node>(counted));
+  }
+  rows->targetList = OnlyOutput(CountStar());
+  return rows;
 }
 
 CountingQuery KeepCount(Query* query, Aggref* count) {
@@ -72,21 +102,9 @@ CountingQuery KeepCount(Query* query, Aggref* count) {
   query->hasDistinctOn = query->hasWindowFuncs = false;
   query->limitOption = LIMIT_OPTION_COUNT;
   query->targetList = OnlyOutput(count);
-  if (query->havingQual != nullptr || count->aggdistinct != NIL) return {query, false};
-
-  AddQual(query, As<Node>(count->aggfilter));
-  if (!count->aggstar) {
-    NullTest* counted = makeNode(NullTest);
-    counted->arg = linitial_node(TargetEntry, count->args)->expr;
-    counted->nulltesttype = IS_NOT_NULL;
-    counted->location = -1;
-    AddQual(query, As<Node>(counted));
-  }
-  query->targetList = OnlyOutput(CountStar());
-  const auto* limit = As<Const>(eval_const_expressions(nullptr, query->limitCount));
-  const bool keeps_row = limit == nullptr || (IsA(limit, Const) && !limit->constisnull &&
-                                              DatumGetInt64(limit->constvalue) > 0);
-  return {query, keeps_row && query->limitOffset == nullptr};
+  if (count->aggdistinct != NIL || !KeepsFirstRow(query)) return {query, nullptr};
+  query->limitCount = nullptr;
+  return {query, AsCountOfRows(query, count)};
 }
 
 CountingQuery WrapInCount(Query* query) {
@@ -107,7 +125,7 @@ CountingQuery WrapInCount(Query* query) {
   outer->rtable = state->p_rtable;
   outer->jointree = makeFromExpr(list_make1(from), nullptr);
   outer->targetList = OnlyOutput(CountStar());
-  return {outer, true};
+  return {outer, outer};
 }
 
 ParamExternData ReadParameter(Oid type, Datum given, bool is_null) {

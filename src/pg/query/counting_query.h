@@ -8,9 +8,11 @@ namespace ufl::pg {
 
 struct CountingQuery {
   // Returns at most one row, which holds the count as a bigint.
-  Query* query;
-  // Whether that is the number of rows which pass its FROM and WHERE.
-  bool counts_rows;
+  const Query* query;
+  // A count(*) with the same answer, which is then the rows that pass its FROM and WHERE. It is
+  // `query` itself, or null, or one that may fail where `query` would not: the argument of a count
+  // is evaluated after the filters, and in WHERE it may come before them.
+  const Query* rows;
 };
 
 // Takes the statement's query apart. Refuses one with a volatile function.

@@ -15,7 +15,9 @@
 
 extern "C" {
 #include <executor/executor.h>
+#include <optimizer/optimizer.h>
 #include <optimizer/pathnode.h>
+#include <utils/selfuncs.h>
 #include <utils/timestamp.h>
 }
 
@@ -71,17 +73,22 @@ Count FromModel(const ModelCount& count) {
           "model"};
 }
 
-// The last resort, once time is up: what the planner expected to count.
+// What the planner expects the count to be. May longjmp.
+double ExpectedCount(PlannerInfo* root) {
+  int only = 0;
+  const RelOptInfo* rel = bms_get_singleton_member(root->all_baserels, &only)
+                              ? find_base_rel(root, only)
+                              : find_join_rel(root, root->all_baserels);
+  if (rel == nullptr) return 1;
+  const auto* count = As<Aggref>(linitial_node(TargetEntry, root->parse->targetList)->expr);
+  if (count->aggdistinct == NIL) return rel->rows;
+  return estimate_num_groups(root, get_sortgrouplist_exprs(count->aggdistinct, count->args),
+                             rel->rows, nullptr, nullptr);
+}
+
+// The last resort, once time is up.
 Count FromPlanner(PlannerInfo* root) {
-  double rows = 1;
-  for (int i = 1; root != nullptr && i < root->simple_rel_array_size; ++i) {
-    const RelOptInfo* rel = root->simple_rel_array[i];
-    if (rel != nullptr && bms_equal(rel->relids, root->all_baserels)) rows = rel->rows;
-  }
-  if (root != nullptr) {
-    const RelOptInfo* join = Call([&] { return find_join_rel(root, root->all_baserels); });
-    if (join != nullptr) rows = join->rows;
-  }
+  const double rows = root != nullptr ? Call([&] { return ExpectedCount(root); }) : 1;
   if (rows >= 0x1p63) throw Error(ErrorKind::kOutOfRange, "the count is out of range for bigint");
   return {.estimate = std::max(std::llround(rows), 1LL), .method = "planner"};
 }
@@ -104,20 +111,32 @@ std::optional<Count> CountExactly(PlannedStmt* plan, const char* text, ParamList
   return Count{rows, rows, rows, true, "count"};
 }
 
+PlanWithState PlanCopy(const Query* query, const Statement& statement, ParamListInfo parameters) {
+  const PlanWithState planned =
+      PlanKeepingState(Call([&] { return Copy(query); }), statement.text, parameters);
+  RequirePrivileges(planned.plan);
+  return planned;
+}
+
 Count Answer(const Request& request, const Statement& statement, const CountingQuery& counting) {
   ParamListInfo parameters = BindParameters(statement, request.parameters);
-  const auto [plan, root] = PlanKeepingState(counting.query, statement.text, parameters);
-  RequirePrivileges(plan);
-  const auto ask_models = [&, root = root] {
-    return counting.counts_rows ? CountByModels(root) : std::nullopt;
+  const PlanWithState planned = PlanCopy(counting.query, statement, parameters);
+  const auto rows_root = [&] {
+    if (counting.rows == nullptr || counting.rows == counting.query) return planned.root;
+    return PlanCopy(counting.rows, statement, parameters).root;
   };
-  if (plan->planTree->total_cost > kCheapCost && request.max_error != 0) {
+  const auto ask_models = [&] {
+    return counting.rows != nullptr ? CountByModels(rows_root()) : std::nullopt;
+  };
+  if (planned.plan->planTree->total_cost > kCheapCost && request.max_error != 0) {
     const std::optional<ModelCount> modelled = ask_models();
     if (modelled && Meets(*modelled, request.max_error)) return FromModel(*modelled);
   }
-  if (auto count = CountExactly(plan, statement.text, parameters, request.deadline)) return *count;
+  if (auto count = CountExactly(planned.plan, statement.text, parameters, request.deadline)) {
+    return *count;
+  }
   const std::optional<ModelCount> modelled = ask_models();
-  return modelled ? FromModel(*modelled) : FromPlanner(root);
+  return modelled ? FromModel(*modelled) : FromPlanner(rows_root());
 }
 
 Count CountRows(FunctionCallInfo call) {

@@ -1,0 +1,34 @@
+"""approx_count against the server's own answers."""
+
+import pytest
+
+DETAIL = "SELECT estimate, method FROM ufl_qa.count_detail(%s)"
+
+
+@pytest.fixture(autouse=True)
+def events(db):
+    db.run(
+        """CREATE TABLE events WITH (autovacuum_enabled = off) AS
+           SELECT i AS id, i % 100 AS kind, i % 100 AS place FROM generate_series(1, 60000) i;
+           ANALYZE events; SELECT ufl_qa.learn('events'); SELECT pg_stat_force_next_flush()"""
+    )
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT count(100 / kind) FROM events WHERE abs(kind + 0) <> 0",
+        "SELECT count(*) FILTER (WHERE 100 / kind > 3) FROM events WHERE abs(kind + 0) <> 0",
+        "SELECT count(100 / kind) FROM events JOIN generate_series(1, 99) place USING (place)",
+        "SELECT count(*)::text FROM events",
+        "SELECT count(*)::numeric(12) FROM events",
+        "SELECT count(kind)::varchar(9) FROM events LIMIT ALL",
+    ],
+)
+def test_a_lone_count_is_the_servers(db, query):
+    assert db.value("SELECT approx_count(%s)", query) == int(db.value(query))
+
+
+def test_out_of_time_a_distinct_count_is_not_the_rows(db):
+    query = "SELECT count(DISTINCT e.kind) FROM events e, events f"
+    assert db.value("SELECT approx_count(%s, time_limit => '5 ms')", query) == 100
