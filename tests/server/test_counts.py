@@ -32,3 +32,33 @@ def test_a_lone_count_is_the_servers(db, query):
 def test_out_of_time_a_distinct_count_is_not_the_rows(db):
     query = "SELECT count(DISTINCT e.kind) FROM events e, events f"
     assert db.value("SELECT approx_count(%s, time_limit => '5 ms')", query) == 100
+
+
+# None of these pages is among those that are compared with their state at learning.
+FEW_PAGES = "SELECT * FROM events WHERE id BETWEEN 401 AND 1000"
+DELETE_SOME = "DELETE FROM events WHERE id BETWEEN 401 AND 700; SELECT pg_stat_force_next_flush()"
+
+
+def test_changes_are_noticed_after_the_counters_were_reset(db):
+    assert db.run(DETAIL, FEW_PAGES)[0][1] == "model"
+    db.run("SELECT pg_stat_reset()")
+    db.run(DELETE_SOME)
+    assert db.run(DETAIL, FEW_PAGES) == [(300, "count")]
+
+
+def test_a_model_newer_than_the_snapshot_is_not_asked(db, connect):
+    reader = connect()
+    reader.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    db.run(DELETE_SOME)
+    db.run("ANALYZE events")
+    assert reader.run(DETAIL, FEW_PAGES) == [(600, "count")]
+    reader.run("COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ")
+    assert reader.run(DETAIL, FEW_PAGES)[0][1] == "model"
+
+
+def test_the_callers_snapshot_of_the_statistics_stays(db):
+    db.run("BEGIN; SET LOCAL stats_fetch_consistency = snapshot")
+    taken = "SELECT pg_stat_get_numscans('events'::regclass), pg_stat_get_snapshot_timestamp()"
+    before = db.run(taken)
+    assert db.run(DETAIL, FEW_PAGES)[0][1] == "model"
+    assert db.run(taken) == before

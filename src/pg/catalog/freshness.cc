@@ -3,16 +3,17 @@
 #include <xxhash.h>
 
 #include <algorithm>
-#include <utility>
 #include <vector>
 
 #include "pg/backend/boundary.h"
 
 extern "C" {
 #include <access/htup_details.h>
+#include <access/transam.h>
 #include <access/visibilitymap.h>
 #include <access/xact.h>
 #include <pgstat.h>
+#include <utils/pgstat_internal.h>
 #include <utils/snapmgr.h>
 }
 
@@ -70,20 +71,29 @@ int64_t PendingWrites(Oid table) {
   return writes;
 }
 
+// The usual way to these figures gives those that the transaction saw first. May longjmp.
+int64_t ReportedWrites(Oid table) {
+  PgStat_EntryRef* entry =
+      pgstat_get_entry_ref(PGSTAT_KIND_RELATION, MyDatabaseId, table, false, nullptr);
+  if (entry == nullptr) return 0;
+  pgstat_lock_entry_shared(entry, false);
+  const PgStat_StatTabEntry& done = As<PgStatShared_Relation>(entry->shared_stats)->stats;
+  const int64_t writes = done.tuples_inserted + done.tuples_updated + done.tuples_deleted;
+  pgstat_unlock_entry(entry);
+  return writes;
+}
+
+int64_t WritesSince(Relation table, const stored::Baseline& baseline) {
+  const int64_t writes = CountWrites(table);
+  // After a crash or a reset the counters start again from 0.
+  return writes < baseline.writes() ? writes : writes - baseline.writes();
+}
+
 }  // namespace
 
 int64_t CountWrites(Relation table) {
-  // By default a transaction would go on seeing the figures that it saw first.
-  struct Uncached {
-    int outer = std::exchange(pgstat_fetch_consistency, PGSTAT_FETCH_CONSISTENCY_NONE);
-    ~Uncached() { pgstat_fetch_consistency = outer; }
-  } uncached;
-  return Call([&] {
-    const int64_t pending = PendingWrites(RelationGetRelid(table));
-    const PgStat_StatTabEntry* shared = pgstat_fetch_stat_tabentry(RelationGetRelid(table));
-    if (shared == nullptr) return pending;
-    return pending + shared->tuples_inserted + shared->tuples_updated + shared->tuples_deleted;
-  });
+  const Oid id = RelationGetRelid(table);
+  return Call([&] { return PendingWrites(id) + ReportedWrites(id); });
 }
 
 flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuilder& out,
@@ -109,6 +119,14 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
   return table->rd_node.relNode != baseline.file();
+}
+
+bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot) {
+  // The second test keeps a very old number from wrapping around into the future.
+  return IsolationUsesXactSnapshot() &&
+         TransactionIdPrecedesOrEquals(snapshot->xmin, baseline.horizon()) &&
+         TransactionIdPrecedesOrEquals(baseline.horizon(),
+                                       Call([] { return ReadNextTransactionId(); }));
 }
 
 bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline) {
@@ -137,7 +155,7 @@ double ChangedRows(Relation table, const stored::Description& description, Snaps
     on_pages += static_cast<double>(ChangedOnPage(table, pages, *probe, snapshot)) * learned_pages /
                 baseline.probes()->size();
   }
-  const auto counted = static_cast<double>(CountWrites(table) - baseline.writes());
+  const auto counted = static_cast<double>(WritesSince(table, baseline));
   const double touched_pages =
       static_cast<double>(baseline.all_visible_pages()) - AllVisiblePages(table);
   // A page that is no longer all-visible has at least one changed row. If the counters don't show

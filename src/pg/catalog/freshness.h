@@ -23,6 +23,9 @@ namespace ufl::pg {
 
 [[nodiscard]] bool WasRewritten(Relation table, const stored::Baseline& baseline);
 
+// Whether learning may have seen changes that are hidden from a transaction's lasting snapshot.
+[[nodiscard]] bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot);
+
 // False after a TRUNCATE, a REFRESH or a change of type that wrote every row anew. VACUUM FULL and
 // CLUSTER only move the rows.
 [[nodiscard]] bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline);

@@ -36,6 +36,7 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   const estimate::Model& model = scan->table().model();
   const stored::Description& description = *scan->table().description();
   if (WasRewritten(table.get(), *description.baseline())) return false;
+  if (IsNewerThan(*description.baseline(), GetActiveSnapshot())) return false;
   const auto rows = scan->NarrowByAll(estimate::Predicate::EveryRow(), rel->baserestrictinfo);
   if (!rows || !model.Resolves(*rows)) return false;
 
