@@ -47,7 +47,7 @@ FROM unnest('{NULL,0.2,0.01,0}'::float8[]) max_error,
      ufl_qa.count_detail('SELECT * FROM t WHERE a < 2 AND b < 5', max_error => max_error);
 
 -- Out of time, the best estimate so far returns.
-SELECT * FROM ufl_qa.count_detail('SELECT * FROM t, t u, t v', time_limit => '20 ms');
+SELECT * FROM ufl_qa.count_detail('t JOIN t u ON t.a < u.b', time_limit => '20 ms');
 SELECT * FROM ufl_qa.count_detail('t', max_error => 0, time_limit => '1 hour');
 
 -- A table that has changed is counted.

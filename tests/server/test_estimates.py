@@ -172,8 +172,8 @@ def test_planning_goes_on_while_others_learn_and_forget(db, connect):
     [
         "SELECT ufl_qa.learn('pairs', clusters => 1024)",
         "ANALYZE pairs",
-        "SELECT approx_count('pairs, pairs p, pairs q')",
-        "SELECT approx_count('pairs, pairs p, pairs q', time_limit => '1 hour')",
+        "SELECT approx_count('pairs p JOIN pairs q ON p.a < q.b')",
+        "SELECT approx_count('pairs p JOIN pairs q ON p.a < q.b', time_limit => '1 hour')",
     ],
 )
 def test_a_cancel_stays_a_cancel(db, statement):

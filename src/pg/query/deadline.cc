@@ -47,12 +47,16 @@ class Alarm {
 
 }  // namespace
 
-bool FinishBy(TimestampTz deadline, FunctionRef<void()> body) {
+bool FinishBy(std::optional<TimestampTz> deadline, FunctionRef<void()> body) {
+  if (!deadline) {
+    body();
+    return true;
+  }
   const bool statement_was_timed = get_timeout_active(STATEMENT_TIMEOUT);
   cancel_is_ours = 0;
   try {
     InSubtransaction([&] {
-      const Alarm alarm(deadline);
+      const Alarm alarm(*deadline);
       body();
     });
     return true;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "core/base/function_ref.h"
 #include "pg/backend/server.h"
 
@@ -9,8 +11,8 @@ extern "C" {
 
 namespace ufl::pg {
 
-// Runs `body` in a subtransaction, and returns false if the deadline stopped it. Every other
-// cancel goes on to the client. Throws.
-[[nodiscard]] bool FinishBy(TimestampTz deadline, FunctionRef<void()> body);
+// Runs `body`, and returns false if a deadline stopped it; its work is then rolled back. Every
+// other cancel goes on to the client. Throws.
+[[nodiscard]] bool FinishBy(std::optional<TimestampTz> deadline, FunctionRef<void()> body);
 
 }  // namespace ufl::pg

@@ -12,6 +12,7 @@
 #include "pg/query/column_type.h"
 #include "pg/query/counting_query.h"
 #include "pg/query/deadline.h"
+#include "pg/query/join_count.h"
 
 extern "C" {
 #include <executor/executor.h>
@@ -93,22 +94,18 @@ Count FromPlanner(PlannerInfo* root) {
   return {.estimate = std::max(std::llround(rows), 1LL), .method = "planner"};
 }
 
-// Nothing if the deadline came first.
-std::optional<Count> CountExactly(PlannedStmt* plan, const char* text, ParamListInfo parameters,
-                                  std::optional<TimestampTz> deadline) {
-  int64_t rows = 0;
-  const auto run = [&] {
-    Execute(plan, text, parameters, [&](TupleTableSlot* row) {
-      bool is_null = false;
-      rows = DatumGetInt64(Call([&] { return slot_getattr(row, 1, &is_null); }));
-    });
-  };
-  if (!deadline) {
-    run();
-  } else if (!FinishBy(*deadline, run)) {
-    return std::nullopt;
+int64_t CountExactly(const Statement& statement, const CountingQuery& counting, PlannedStmt* plan,
+                     ParamListInfo parameters) {
+  const Cost cost = plan->planTree->total_cost;
+  if (cost > kCheapCost && counting.rows != nullptr) {
+    if (const auto rows = CountJoin(statement, counting.rows, parameters, cost)) return *rows;
   }
-  return Count{rows, rows, rows, true, "count"};
+  int64_t rows = 0;
+  Execute(plan, statement.text, parameters, [&](TupleTableSlot* row) {
+    bool is_null = false;
+    rows = DatumGetInt64(Call([&] { return slot_getattr(row, 1, &is_null); }));
+  });
+  return rows;
 }
 
 PlanWithState PlanCopy(const Query* query, const Statement& statement, ParamListInfo parameters) {
@@ -132,9 +129,9 @@ Count Answer(const Request& request, const Statement& statement, const CountingQ
     const std::optional<ModelCount> modelled = ask_models();
     if (modelled && Meets(*modelled, request.max_error)) return FromModel(*modelled);
   }
-  if (auto count = CountExactly(planned.plan, statement.text, parameters, request.deadline)) {
-    return *count;
-  }
+  int64_t rows = 0;
+  const auto count = [&] { rows = CountExactly(statement, counting, planned.plan, parameters); };
+  if (FinishBy(request.deadline, count)) return {rows, rows, rows, true, "count"};
   const std::optional<ModelCount> modelled = ask_models();
   return modelled ? FromModel(*modelled) : FromPlanner(rows_root());
 }
