@@ -17,6 +17,8 @@ inline double Fma(double a, double b, double c) { return std::fma(a, b, c); }
 
 inline Lanes Fma(Lanes a, Lanes b, Lanes c) {
   Lanes result;
+  // Left as a loop, this always becomes one instruction; unrolled, it often stays four.
+#pragma GCC unroll 1
   for (size_t i = 0; i < kLanes; ++i) result[i] = std::fma(a[i], b[i], c[i]);
   return result;
 }
