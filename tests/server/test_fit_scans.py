@@ -146,7 +146,7 @@ def test_a_fit_shows_its_progress_and_a_cancel_leaves_the_session_healthy(db, co
 
     def fit():
         try:
-            rows_and_sum(fitter, "SELECT stall(a.x) AS x FROM facts a JOIN (VALUES (0)) v(k) USING (k)")
+            rows_and_sum(fitter, "SELECT stall(x) AS x FROM facts NATURAL JOIN (VALUES (0)) v(k)")
         except psycopg2.Error as error:
             outcome.append(type(error))
 
@@ -172,7 +172,8 @@ def test_failed_and_finished_fits_leave_no_memory_behind(db):
                 PERFORM fit_regression('SELECT a.x, b.x AS z, (a.k %% 3)::text AS g
                                         FROM facts a JOIN facts b USING (k)', 'x');
                 BEGIN
-                  PERFORM fit_regression('SELECT a.x, ln(b.k) FROM facts a JOIN facts b USING (k)', 'x');
+                  PERFORM fit_regression('SELECT a.x, ln(b.k)
+                                          FROM facts a JOIN facts b USING (k)', 'x');
                 EXCEPTION WHEN invalid_argument_for_logarithm THEN END;
               END LOOP; END$$"""
     used = """SELECT substring(pg_read_file('/proc/self/status') FROM 'RssAnon:\\s*(\\d+)')::int"""

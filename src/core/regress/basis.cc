@@ -15,7 +15,7 @@ double Rounding(ColumnKind kind, double norm, double spread) {
     case ColumnKind::kFloat8:
       return std::clamp(1e-9 * spread, 0x1p-52 * norm, 0x1p-48 * norm);
     case ColumnKind::kDecimal:
-      return std::min(1e-9 * spread, 0x1p-48 * norm);
+      return std::clamp(1e-9 * spread, 0x1p-102 * norm, 0x1p-48 * norm);
     default:
       return 0;
   }
