@@ -60,7 +60,8 @@ CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
       .exclude = names("exclude"),
       .interactions = names("interactions")};
   if (arguments.Has("method"))
-    options.method = static_cast<Method>(arguments.Choice("method", {"streamed"}));
+    options.method =
+        static_cast<Method>(arguments.Choice("method", {"streamed", "materialized", "sql"}));
   return options;
 }
 

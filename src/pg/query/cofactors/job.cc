@@ -3,6 +3,7 @@
 #include "core/regress/groups.h"
 #include "pg/backend/progress.h"
 #include "pg/query/cofactors/parallel.h"
+#include "pg/query/cofactors/sql/sum_in_sql.h"
 
 namespace ufl::pg {
 namespace {
@@ -15,7 +16,7 @@ SourceCofactors Run(CofactorJob& job) {
       .precise = NeedsPrecision(job.spec, input_rows),
       .reduced = job.source.split().caution != Caution::kNone && job.source.tree().size() > 1};
   std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) {
-    Attempt attempt = SumWithWorkers(job, care);
+    Attempt attempt = job.view ? job.Sum(care) : SumWithWorkers(job, care);
     attempt.groups = MergeGroups(std::move(attempt.groups), job.request.group_columns, kLevelOrder,
                                  job.spec.max_terms);
     return attempt;
@@ -24,24 +25,17 @@ SourceCofactors Run(CofactorJob& job) {
   return {job.request.group_columns, std::move(groups)};
 }
 
-// Reducing the inputs first would double the cost of every source that has an expression. So this
-// evaluates them for all rows, and takes care only if one fails.
-SourceCofactors RunHopefully(const Statement& statement, const CofactorOptions& options) {
+SourceCofactors RunByMethod(const Statement& statement, const CofactorOptions& options) {
   const CofactorRequest request(ColumnsOf(statement.query), options);
-  const auto run = [&](const Split& split) {
+  if (options.method == Method::kSql) return {request.group_columns, SumInSql(statement, request)};
+  SourceCofactors result;
+  WithLeastCaution(statement.query, request.split, [&](const Split& split) {
     CofactorJob job(statement, options, request, split);
-    return Run(job);
-  };
-  const Split split = SplitSource(statement.query, request.split, Caution::kNone);
-  if (!split.may_fail_needlessly) return run(split);
-  try {
-    SourceCofactors result;
-    InSubtransaction([&] { result = run(split); });
-    return result;
-  } catch (const ServerError& error) {
-    if (error.IsInterruption()) throw;
-  }
-  return run(SplitSource(statement.query, request.split, Caution::kOnlyJoinedRows));
+    if (options.method == Method::kMaterialized)
+      job.view.emplace(job.source.tree(), job.source.sources());
+    result = Run(job);
+  });
+  return result;
 }
 
 }  // namespace
@@ -55,8 +49,9 @@ CofactorJob::CofactorJob(const Statement& statement, const CofactorOptions& opti
       spec(request.SpecAt(split.places)) {}
 
 Attempt CofactorJob::Sum(Care care) {
-  if (care.reduced) source.MakeRootRepeatable();
   const auto name = [&](Place place, uint32_t code) { return source.LevelText(place, code); };
+  if (view) return SumCofactors(view->tree(), view->sources(), spec, care, name, kLevelOrder);
+  if (care.reduced) source.MakeRootRepeatable();
   return SumCofactors(source.tree(), source.sources(), spec, care, name, kLevelOrder);
 }
 
@@ -65,7 +60,7 @@ SourceCofactors ComputeCofactors(const std::string& source, const CofactorOption
   const Statement statement = ParseStatement(source);
   const Progress progress;
   SourceCofactors result;
-  ReadOnly([&] { result = RunHopefully(statement, options); });
+  ReadOnly([&] { result = RunByMethod(statement, options); });
   return result;
 }
 

@@ -2,9 +2,11 @@
 
 // The cofactors of a user's source. This throws, and never longjmps.
 
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "core/join/factorized_view.h"
 #include "core/regress/sum_cofactors.h"
 #include "pg/query/cofactors/request.h"
 #include "pg/query/factorized_source.h"
@@ -32,6 +34,7 @@ struct CofactorJob {
   const CofactorRequest& request;
   FactorizedSource source;
   CofactorSpec spec;
+  std::optional<FactorizedView> view;  // If there is one, it is summed in place of the source.
 };
 
 }  // namespace ufl::pg

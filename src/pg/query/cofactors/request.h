@@ -16,7 +16,7 @@
 namespace ufl::pg {
 
 // How the sums are computed. All give the same matrix.
-enum class Method : uint8_t { kStreamed };
+enum class Method : uint8_t { kStreamed, kMaterialized, kSql };
 
 // The options that decide what is summed, as the user wrote them.
 struct CofactorOptions {

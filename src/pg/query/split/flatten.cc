@@ -3,6 +3,7 @@
 #include "pg/backend/lists.h"
 
 extern "C" {
+#include <catalog/pg_class.h>
 #include <optimizer/clauses.h>
 #include <optimizer/optimizer.h>
 #include <parser/parse_relation.h>
@@ -17,7 +18,10 @@ namespace {
 bool IsRepeatable(Query* query) {
   return !AnyNode(query, [](Node* node) {
     if (IsA(node, RangeTblEntry)) {
-      return As<RangeTblEntry>(node)->rtekind == RTE_CTE || As<RangeTblEntry>(node)->tablesample;
+      const auto* entry = As<RangeTblEntry>(node);
+      const bool is_unexpanded_view =
+          entry->relkind == RELKIND_VIEW && entry->inFromCl && entry->rtekind == RTE_RELATION;
+      return entry->rtekind == RTE_CTE || entry->tablesample != nullptr || is_unexpanded_view;
     }
     const auto* nested = As<Query>(node);
     return IsA(node, Query) && (nested->limitCount || nested->limitOffset || nested->hasAggs ||

@@ -70,6 +70,12 @@ bool IsPositiveConstant(Node* limit) {
   return IsA(constant, Const) && !constant->constisnull && DatumGetInt64(constant->constvalue) > 0;
 }
 
+char* NameOfKey(const Query* subquery, Node* key) {
+  const auto* column = As<Var>(strip_implicit_coercions(key));
+  if (!IsA(column, Var) || column->varattno == 0) return pstrdup("key");
+  return get_rte_attribute_name(rt_fetch(column->varno, subquery->rtable), column->varattno);
+}
+
 // Makes the inner side of a condition that refers outwards an output of the subquery.
 bool MoveOutwards(Node* condition, KeyTest& test) {
   if (!EqualityOf(condition) || HasSubquery(condition)) return false;
@@ -80,7 +86,7 @@ bool MoveOutwards(Node* condition, KeyTest& test) {
     return false;
   const auto number = static_cast<AttrNumber>(list_length(test.subquery->targetList) + 1);
   TargetEntry* output =
-      makeTargetEntry(As<Expr>(inner_side), number, psprintf("key%d", number), false);
+      makeTargetEntry(As<Expr>(inner_side), number, NameOfKey(test.subquery, inner_side), false);
   test.subquery->targetList = lappend(test.subquery->targetList, output);
   lfirst(list_nth_cell(sides, inner)) = OutputReference(output);
   IncrementVarSublevelsUp(condition, -1, 1);

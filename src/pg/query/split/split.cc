@@ -170,7 +170,7 @@ JoinTree Split::Tree(std::span<const double> sizes) const {
 }
 
 Split SplitSource(const Query* query, const SplitRequest& request, Caution caution) {
-  Prepared prepared = Call([&] { return Prepare(query, request, caution, nullptr); });
+  Prepared prepared = Call([&] { return Prepare(query, request, caution, request.why_whole); });
   for (;;) {
     const InputQueries built = Call([&] {
       prepared.grouping->SettlePadding();
@@ -189,6 +189,18 @@ Split SplitSource(const Query* query, const SplitRequest& request, Caution cauti
                            "its outer joins leave no input that could be the root");
     });
   }
+}
+
+void WithLeastCaution(const Query* query, const SplitRequest& request,
+                      FunctionRef<void(const Split&)> run) {
+  const Split split = SplitSource(query, request, Caution::kNone);
+  if (!split.may_fail_needlessly) return run(split);
+  try {
+    return InSubtransaction([&] { run(split); });
+  } catch (const ServerError& error) {
+    if (error.IsInterruption()) throw;
+  }
+  run(SplitSource(query, request, Caution::kOnlyJoinedRows));
 }
 
 }  // namespace ufl::pg

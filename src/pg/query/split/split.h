@@ -8,6 +8,7 @@
 #include <span>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "core/join/join_tree.h"
 #include "core/regress/cofactor_spec.h"
 #include "pg/backend/server.h"
@@ -20,6 +21,7 @@ struct SplitRequest {
   std::vector<size_t> outputs;
   std::vector<std::vector<size_t>> together;  // Each set must come from one input.
   std::vector<size_t> at_root;
+  const char* why_whole = nullptr;  // If set, the source stays in one piece.
 };
 
 enum class Caution : bool {
@@ -47,5 +49,10 @@ struct Split {
 // The result depends on nothing but the arguments. It lives in the current memory
 // context.
 [[nodiscard]] Split SplitSource(const Query* query, const SplitRequest& request, Caution caution);
+
+// Reducing the inputs first would double the cost of every source that has an expression. So this
+// has `run` evaluate them for all rows, and runs it again with caution only if one fails.
+void WithLeastCaution(const Query* query, const SplitRequest& request,
+                      FunctionRef<void(const Split&)> run);
 
 }  // namespace ufl::pg
