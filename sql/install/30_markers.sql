@@ -41,7 +41,7 @@ CREATE VIEW ufl_qa.learnable_tables AS
 
 -- Anyone can write a marker, so nothing but plain options is ever taken from one.
 CREATE FUNCTION ufl_qa.marker_options(table_id oid) RETURNS text
-  LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp AS $$
+  LANGUAGE sql STABLE SET search_path = pg_catalog, pg_temp SET quote_all_identifiers = off AS $$
   SELECT substring(array_to_string(pg_get_statisticsobjdef_expressions(marker), ',')
                    FROM '^ufl_qa\.marker\(''([a-z0-9_=. +-]*)''::text\)$')
   FROM ufl_qa.markers WHERE relation = table_id ORDER BY marker DESC LIMIT 1
