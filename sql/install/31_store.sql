@@ -22,8 +22,8 @@ CREATE FUNCTION ufl_qa.erase_orphans(table_id oid) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_erase_orphans';
 REVOKE EXECUTE ON FUNCTION ufl_qa.erase_orphans FROM PUBLIC;
 
--- Anyone's pg_dump must be able to read this.
-CREATE TABLE ufl_qa.learning_roles (learner regrole PRIMARY KEY);
+-- Anyone's pg_dump must be able to read this. A regrole would fail a restore that lacks the role.
+CREATE TABLE ufl_qa.learning_roles (learner name PRIMARY KEY);
 GRANT SELECT ON ufl_qa.learning_roles TO PUBLIC;
 SELECT pg_catalog.pg_extension_config_dump('ufl_qa.learning_roles', '');
 

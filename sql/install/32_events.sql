@@ -50,7 +50,8 @@ BEGIN
   WHERE inhrelid = table_id AND c.relispartition;
   IF FOUND THEN
     PERFORM ufl_qa.set_marker(table_id, ufl_qa.marker_options(parent));
-  ELSIF EXISTS (SELECT FROM ufl_qa.learning_roles WHERE pg_has_role(learner, table_owner, 'USAGE')) THEN
+  ELSIF EXISTS (SELECT FROM ufl_qa.learning_roles
+                WHERE pg_has_role(to_regrole(quote_ident(learner)), table_owner, 'USAGE')) THEN
     PERFORM ufl_qa.set_marker(table_id, '');
   END IF;
 END

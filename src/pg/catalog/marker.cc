@@ -114,8 +114,10 @@ void SetMarker(Oid table, const std::optional<std::string>& options) {
 }
 
 void SetMarkingOfNewTables(bool on) {
-  RunAsOwner(on ? "INSERT INTO ufl_qa.learning_roles VALUES ($1) ON CONFLICT DO NOTHING"
-                : "DELETE FROM ufl_qa.learning_roles WHERE pg_has_role($1, learner, 'USAGE')",
+  RunAsOwner(on ? "INSERT INTO ufl_qa.learning_roles VALUES (pg_get_userbyid($1))"
+                  " ON CONFLICT DO NOTHING"
+                : "DELETE FROM ufl_qa.learning_roles"
+                  " WHERE pg_has_role($1, to_regrole(quote_ident(learner)), 'USAGE') IS NOT FALSE",
              GetUserId());
 }
 
