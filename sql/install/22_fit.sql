@@ -11,6 +11,9 @@ DECLARE
     label text, features text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
     categorical text[] DEFAULT NULL, interactions text[] DEFAULT NULL, weights text DEFAULT NULL,
     intercept boolean DEFAULT true,
+    penalty text DEFAULT 'none', l1_ratio float8 DEFAULT NULL, lambda float8 DEFAULT NULL,
+    solver text DEFAULT 'auto', selection text DEFAULT 'none', criterion text DEFAULT 'aic',
+    std_errors text DEFAULT 'classical', cluster_by text DEFAULT NULL,
     method text DEFAULT 'streamed'$$;
   variant record;
 BEGIN

@@ -71,8 +71,8 @@ Projection Basis::Regress(size_t term) const {
 }
 
 Basis::Verdict Basis::Add(size_t term) {
-  const double error = ArithmeticError(term) + RoundingError(term);
-  if (Product(term, term).hi <= error * error) return Verdict::kConstant;
+  if (IsConstant(term)) return Verdict::kConstant;
+  const double error = Error(term);
   const Projection column = Regress(term);
   if (column.residual.hi <= ResidualFromErrors(error, column, errors_)) return Verdict::kCollinear;
   factorization_.Append(column);

@@ -27,11 +27,22 @@ class Basis {
   [[nodiscard]] Projection Regress(size_t term) const;
 
   [[nodiscard]] DoubleDouble Product(size_t a, size_t b) const;
+  // What products are taken about, less the term's shift.
+  [[nodiscard]] DoubleDouble Centre(size_t term) const {
+    return intercept_ ? offsets_[term] : -matrix_.terms[term].shift;
+  }
+  // A bound on the norm of the error in a term's values.
+  [[nodiscard]] double Error(size_t term) const {
+    return ArithmeticError(term) + RoundingError(term);
+  }
+  [[nodiscard]] bool IsConstant(size_t term) const {
+    const double error = Error(term);
+    return Product(term, term).hi <= error * error;
+  }
   [[nodiscard]] const std::vector<size_t>& terms() const { return terms_; }
   [[nodiscard]] const Factorization& factorization() const { return factorization_; }
 
  private:
-  // Bounds on the norm of the error in a term's values.
   [[nodiscard]] double ArithmeticError(size_t term) const;
   [[nodiscard]] double RoundingError(size_t term) const;
 

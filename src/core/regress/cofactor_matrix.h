@@ -17,6 +17,23 @@ namespace ufl {
 // What a column's values are. Numbers stand in the order of how much of them may be rounding.
 enum class ColumnKind : uint8_t { kExact, kDecimal, kFloat8, kFloat4, kCategorical };
 
+// The kind of type that a number came from, which decides what it counts.
+enum class Unit : uint8_t {
+  kNumber,
+  kBoolean,
+  kMoney,
+  kDate,
+  kTimestamp,
+  kMoment,
+  kTime,
+  kInterval
+};
+
+// Whether the numbers of one can stand for those of the other.
+[[nodiscard]] constexpr bool AreAlike(Unit a, Unit b) {
+  return a == b || (a <= Unit::kMoney && b <= Unit::kMoney);
+}
+
 struct Column {
   std::string name;
   ColumnKind kind = ColumnKind::kExact;
@@ -24,6 +41,11 @@ struct Column {
   std::string type;
   std::string collation;
   std::vector<std::string> levels;  // Those that occur, in the column's order.
+  Unit unit = Unit::kNumber;
+  // Relations that the source read, and whose own column of this name holds something else.
+  std::vector<std::string> unlike;
+  // How many of the rows are only the join's repeats of a row of this column's input.
+  int64_t repeats = 0;
 
   [[nodiscard]] bool IsCategorical() const { return kind == ColumnKind::kCategorical; }
   friend bool operator==(const Column&, const Column&) = default;
@@ -87,6 +109,14 @@ struct RowTally {
   friend bool operator==(const RowTally&, const RowTally&) = default;
 };
 
+// The part of a matrix's sums that comes from some of its rows, over the same terms and shifts.
+struct Fold {
+  int64_t rows = 0;
+  SymmetricMatrix sums{1};
+
+  friend bool operator==(const Fold&, const Fold&) = default;
+};
+
 // All that any linear model over these columns needs to know of the rows: the weighted sums of
 // the shifted terms and of their products.
 struct CofactorMatrix {
@@ -97,6 +127,8 @@ struct CofactorMatrix {
   RowTally rows;
   // Row 0 is the constant 1, and row t + 1 is term t.
   SymmetricMatrix sums{1};
+  std::vector<std::string> fold_by;  // The columns whose values put a row in its fold.
+  std::vector<Fold> folds;           // None, or parts that add up to `sums`.
 
   [[nodiscard]] DoubleDouble TotalWeight() const { return sums(0, 0); }
   [[nodiscard]] DoubleDouble Mean(size_t term) const;

@@ -53,13 +53,14 @@ std::vector<size_t> DesignTerms(const CofactorMatrix& matrix, const Design& desi
   bool has_constant = design.intercept;
   for (const size_t f : design.features) {
     const Feature& factors = matrix.features[f];
+    const bool selected = design.IsSelected(f);
     std::array<bool, 2> has_reference{};
     for (size_t i = 0; i < factors.size(); ++i) {
       if (!matrix.columns[factors[i]].IsCategorical()) continue;
       has_reference[i] = has_constant && (factors.size() == 1 || in_model[factors[1 - i]]);
-      has_constant = true;
+      has_constant |= selected;
     }
-    for (const size_t column : factors) in_model[column] = true;
+    for (const size_t column : factors) in_model[column] = in_model[column] || selected;
     const auto own = std::ranges::equal_range(matrix.terms, f, {}, &Term::feature);
     for (const Term& term : own) {
       const bool is_reference =

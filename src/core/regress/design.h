@@ -2,6 +2,7 @@
 
 // Which terms of a matrix a model is made of.
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <vector>
@@ -15,6 +16,11 @@ struct Design {
   size_t label = 0;              // A term.
   std::vector<size_t> features;  // Single columns first.
   bool intercept = true;
+  std::vector<size_t> unselected;  // Features that keep their rows, but are not in the model.
+
+  [[nodiscard]] bool IsSelected(size_t feature) const {
+    return std::ranges::count(unselected, feature) == 0;
+  }
 };
 
 // The options, read against a matrix. By default a model has all of the matrix's features that

@@ -60,4 +60,15 @@ void Factorization::Append(const Projection& column) {
   pivots_.push_back(column.residual);
 }
 
+Vector<double> Factorization::Root() const {
+  Vector<double> root;
+  root.reserve(lower_.size() + size());
+  std::vector<double> scales;
+  for (size_t i = 0; i < size(); ++i) {
+    for (size_t j = 0; j < i; ++j) root.push_back(Row(i)[j].hi * scales[j]);
+    root.push_back(scales.emplace_back(std::sqrt(pivots_[i].hi)));
+  }
+  return root;
+}
+
 }  // namespace ufl

@@ -29,6 +29,8 @@ class Factorization {
   [[nodiscard]] size_t size() const { return pivots_.size(); }
   // The diagonal of the matrix's inverse.
   [[nodiscard]] std::span<const double> inverse_diagonal() const { return inverse_diagonal_; }
+  // The Cholesky factor L sqrt(D), row after row up to the diagonal.
+  [[nodiscard]] Vector<double> Root() const;
 
  private:
   [[nodiscard]] std::span<const DoubleDouble> Row(size_t i) const {

@@ -33,6 +33,11 @@ class FeatureReader {
   // used may do so, and which those are is known only on the way down.
   void Check(std::span<const uint32_t> rows) const;
 
+  // One of the spec's columns, and one among all that the input loads.
+  [[nodiscard]] const ValueColumn& Loaded(size_t column) const {
+    return LoadedAt(spec_.places[column].position);
+  }
+  [[nodiscard]] const ValueColumn& LoadedAt(size_t position) const { return loaded_[position]; }
   // A sparse feature has codes, and numbers only if it is an interaction with a number.
   [[nodiscard]] const ValueColumn& feature(size_t index) const { return features_[index].values; }
   // Positive. Null unless this input has the weights.
@@ -57,9 +62,6 @@ class FeatureReader {
     KeyIndex pairs{2};
   };
 
-  [[nodiscard]] const ValueColumn& Loaded(size_t column) const {
-    return loaded_[spec_.places[column].position];
-  }
   bool DropMissing(size_t column, RowCounts& complete);
   bool ReadWeights(RowCounts& complete);
   void FormFeature(size_t index, size_t rows);

@@ -25,10 +25,19 @@ struct Summary {
   std::optional<double> sigma;
   std::optional<double> f_statistic;
   std::optional<double> p_value;
-  double aic = 0;
-  double bic = 0;
+  std::optional<double> aic;
+  std::optional<double> bic;
 };
 
+// R's AIC() and BIC() of a least-squares fit to these rows.
+struct Criteria {
+  Criteria(const RowTally& rows, double residual_squares, int64_t rank);
+
+  double aic;
+  double bic;
+};
+
+// A penalized fit has no test and no likelihood.
 [[nodiscard]] Summary Summarize(const Model& model);
 
 }  // namespace ufl

@@ -42,18 +42,44 @@ void UniteKinds(Column& column, const Column& other) {
   if (column.IsCategorical() != other.IsCategorical()) {
     RefuseMismatch("Column " + Quoted(column.name) + " is categorical in only one.");
   }
+  if (!AreAlike(column.unit, other.unit))
+    RefuseMismatch("Column " + Quoted(column.name) + " counts in other units in each.");
   column.kind = std::max(column.kind, other.kind);
 }
 
+void UniteNames(std::vector<std::string>& names, const std::vector<std::string>& others) {
+  for (const std::string& name : others) {
+    if (std::ranges::count(names, name) == 0) names.push_back(name);
+  }
+}
+
+void CheckFolds(const CofactorMatrix& a, const CofactorMatrix& b) {
+  if (a.folds.size() == b.folds.size() && a.fold_by == b.fold_by) return;
+  const auto describe = [](const CofactorMatrix& matrix) {
+    return matrix.folds.empty()
+               ? "no folds"
+               : std::to_string(matrix.folds.size()) + " folds by " + ListOfNames(matrix.fold_by);
+  };
+  throw Error(ErrorKind::kInvalidParameter, "the two matrices do not have the same folds",
+              "One has " + describe(a) + ", and the other " + describe(b) + ".",
+              "Compute both with the same folds and fold_by.");
+}
+
 // The columns of `a` with the levels of both, and the terms of `a` followed by those of `b`.
-CofactorMatrix Concatenate(const CofactorMatrix& a, const CofactorMatrix& b) {
+CofactorMatrix Concatenate(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b) {
   if (a.weights != b.weights) RefuseMismatch("Their weights differ.");
   const std::vector<size_t> columns = MatchNames(ColumnNames(a), ColumnNames(b));
   if (a.features.size() != b.features.size()) RefuseMismatch("Their features differ.");
+  CheckFolds(a, b);
   CofactorMatrix both{a.columns, a.features, a.terms, a.weights};
+  both.fold_by = a.fold_by;
   for (size_t c = 0; c < columns.size(); ++c) {
     Column& column = both.columns[columns[c]];
     UniteKinds(column, b.columns[c]);
+    UniteNames(column.unlike, b.columns[c].unlike);
+    column.repeats = sign == Sign::kPlus
+                         ? AddCounts(column.repeats, b.columns[c].repeats)
+                         : std::max<int64_t>(column.repeats - b.columns[c].repeats, 0);
     column.levels.insert(column.levels.end(), b.columns[c].levels.begin(),
                          b.columns[c].levels.end());
   }
@@ -76,7 +102,7 @@ CofactorMatrix Concatenate(const CofactorMatrix& a, const CofactorMatrix& b) {
 }
 
 // Adds the sums of `from`, whose term t is the term places[t] of `to`, about the shifts of `to`.
-void AddSums(const CofactorMatrix& from, std::span<const size_t> places, DoubleDouble sign,
+void AddSums(const CofactorMatrix& from, std::span<const size_t> places, Sign sign,
              CofactorMatrix& to) {
   std::vector<size_t> rows = {0};
   std::vector<DoubleDouble> moves = {{}};
@@ -84,17 +110,24 @@ void AddSums(const CofactorMatrix& from, std::span<const size_t> places, DoubleD
     rows.push_back(places[t] + 1);
     moves.push_back(from.terms[t].shift - to.terms[places[t]].shift);
   }
-  for (size_t i = 0; i < rows.size(); ++i) {
-    Poll();
-    const DoubleDouble moved_sum = from.sums(i, 0) + moves[i] * from.TotalWeight();
-    DoubleDouble product;
-    for (size_t j = 0; j <= i; ++j) {
-      product = from.sums(i, j) + moves[i] * from.sums(j, 0) + moves[j] * moved_sum;
-      to.sums(rows[i], rows[j]) += sign * product;
+  const auto moved = [&](const SymmetricMatrix& sums, size_t i, size_t j) {
+    return sums(i, j) + moves[i] * sums(j, 0) + moves[j] * (sums(i, 0) + moves[i] * sums(0, 0));
+  };
+  const auto add = [&](const SymmetricMatrix& sums, SymmetricMatrix& total) {
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Poll();
+      for (size_t j = 0; j <= i; ++j)
+        total(rows[i], rows[j]) += sign == Sign::kPlus ? moved(sums, i, j) : -moved(sums, i, j);
     }
-    if (i > 0)
-      to.terms[rows[i] - 1].noise +=
-          from.terms[i - 1].noise + kDoubleDoubleNoise * std::abs(product.hi);
+  };
+  add(from.sums, to.sums);
+  for (size_t f = 0; f < from.folds.size(); ++f) {
+    add(from.folds[f].sums, to.folds[f].sums);
+    to.folds[f].rows += sign == Sign::kPlus ? from.folds[f].rows : -from.folds[f].rows;
+  }
+  for (size_t t = 0; t < places.size(); ++t) {
+    to.terms[places[t]].noise +=
+        from.terms[t].noise + kDoubleDoubleNoise * std::abs(moved(from.sums, t + 1, t + 1).hi);
   }
 }
 
@@ -105,10 +138,17 @@ CofactorMatrix WithTerms(const CofactorMatrix& matrix, const std::vector<size_t>
     kept.terms.push_back(matrix.terms[t]);
     rows.push_back(t + 1);
   }
-  kept.sums.Grow(rows.size());
-  for (size_t i = 0; i < rows.size() && matrix.rows.used > 0; ++i) {
-    for (size_t j = 0; j <= i; ++j) kept.sums(i, j) = matrix.sums(rows[i], rows[j]);
-  }
+  const auto keep = [&](const SymmetricMatrix& sums, int64_t count) {
+    SymmetricMatrix part(rows.size());
+    for (size_t i = 0; i < rows.size() && count > 0; ++i) {
+      for (size_t j = 0; j <= i; ++j) part(i, j) = sums(rows[i], rows[j]);
+    }
+    return part;
+  };
+  kept.sums = keep(matrix.sums, matrix.rows.used);
+  kept.fold_by = matrix.fold_by;
+  for (const Fold& fold : matrix.folds)
+    kept.folds.push_back({fold.rows, keep(fold.sums, fold.rows)});
   DropUnusedLevels(kept);
   return kept;
 }
@@ -116,6 +156,10 @@ CofactorMatrix WithTerms(const CofactorMatrix& matrix, const std::vector<size_t>
 CofactorMatrix WithoutEmptiedLevels(const CofactorMatrix& matrix) {
   constexpr double kMargin = 100;
   if (matrix.rows.used > 0 && !(matrix.TotalWeight().hi > 0)) RefuseNegative("weight");
+  for (const Fold& fold : matrix.folds) {
+    if (fold.rows < 0 || (fold.rows > 0 && !(fold.sums(0, 0).hi > 0)))
+      RefuseNegative("count of rows in a fold");
+  }
   const Basis centred(matrix, true);
   std::vector<size_t> kept;
   for (size_t t = 0; t < matrix.terms.size(); ++t) {
@@ -139,16 +183,14 @@ RowTally CombineRows(RowTally a, Sign sign, const RowTally& b) {
   a.dropped = plus ? CheckedCount(AddCounts(a.dropped, b.dropped)) : a.dropped - b.dropped;
   a.log_weights += plus ? b.log_weights : -b.log_weights;
   if (a.used < 0 || a.dropped < 0) RefuseNegative("count of rows");
-  for (const std::string& name : b.dropped_through) {
-    if (std::ranges::count(a.dropped_through, name) == 0) a.dropped_through.push_back(name);
-  }
+  UniteNames(a.dropped_through, b.dropped_through);
   if (a.dropped == 0) a.dropped_through.clear();
   return a;
 }
 
 CofactorMatrix Combine(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b,
                        LevelOrder order, size_t max_terms) {
-  CofactorMatrix result = Concatenate(a, b);
+  CofactorMatrix result = Concatenate(a, sign, b);
   SortLevels(result, order);
   const std::vector<Term> both = result.terms;
   // Of equal terms the first stays, and its shift. An empty matrix has no shift worth keeping.
@@ -168,8 +210,9 @@ CofactorMatrix Combine(const CofactorMatrix& a, Sign sign, const CofactorMatrix&
   }
   result.rows = CombineRows(a.rows, sign, b.rows);
   result.sums.Grow(result.terms.size() + 1);
-  AddSums(a, std::span(places).first(a.terms.size()), {1}, result);
-  AddSums(b, std::span(places).last(b.terms.size()), {sign == Sign::kPlus ? 1.0 : -1.0}, result);
+  result.folds.assign(a.folds.size(), {0, result.sums});
+  AddSums(a, std::span(places).first(a.terms.size()), Sign::kPlus, result);
+  AddSums(b, std::span(places).last(b.terms.size()), sign, result);
   return sign == Sign::kPlus ? result : WithoutEmptiedLevels(result);
 }
 

@@ -13,7 +13,7 @@ enum class Sign : bool { kPlus, kMinus };
 [[nodiscard]] RowTally CombineRows(RowTally a, Sign sign, const RowTally& b);
 
 // The result has the columns of `a`, in their order. A level whose rows are all gone goes too.
-// Other columns, features or weights are an error, and so is taking away what isn't there.
+// Other columns, features, weights or folds are an error, and so is taking away what isn't there.
 [[nodiscard]] CofactorMatrix Combine(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b,
                                      LevelOrder order, size_t max_terms);
 

@@ -8,7 +8,7 @@ namespace ufl {
 namespace {
 
 // As the server folds unquoted names: only ASCII letters.
-char Fold(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
+char Lower(char c) { return c >= 'A' && c <= 'Z' ? static_cast<char>(c - 'A' + 'a') : c; }
 
 std::string Trimmed(const std::string& text) {
   const size_t first = text.find_first_not_of(' ');
@@ -55,7 +55,7 @@ std::vector<size_t> ColumnsNamed(std::span<const std::string> columns, const std
   std::vector<size_t> folded;
   for (size_t c = 0; c < columns.size(); ++c) {
     if (columns[c] == name) exact.push_back(c);
-    if (std::ranges::equal(columns[c], name, {}, Fold, Fold)) folded.push_back(c);
+    if (std::ranges::equal(columns[c], name, {}, Lower, Lower)) folded.push_back(c);
   }
   return exact.empty() ? folded : exact;
 }

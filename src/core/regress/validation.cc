@@ -36,6 +36,30 @@ bool AreLevelsOf(const std::vector<Column>& columns, const Feature& feature,
   return true;
 }
 
+bool FoldsAreSound(const CofactorMatrix& matrix) {
+  int64_t rows_left = matrix.rows.used;
+  for (const Fold& fold : matrix.folds) {
+    if (fold.sums.size() != matrix.sums.size() || fold.rows < 0 || fold.rows > rows_left ||
+        (fold.rows > 0 && fold.sums(0, 0).hi <= 0)) {
+      return false;
+    }
+    rows_left -= fold.rows;
+  }
+  return matrix.folds.empty() || rows_left == 0;
+}
+
+bool RootIsSound(const Model& model) {
+  const size_t slopes = std::ranges::count_if(model.coefficients, [](const Coefficient& term) {
+    return term.estimate && !term.columns.empty();
+  });
+  const size_t size = model.IsPenalized() ? 0 : slopes;
+  if (model.root.size() != size * (size + 1) / 2) return false;
+  for (size_t row = 1; row <= size; ++row) {
+    if (model.root[row * (row + 1) / 2 - 1] <= 0) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string FindDamage(const CofactorMatrix& matrix) {
@@ -63,6 +87,7 @@ std::string FindDamage(const CofactorMatrix& matrix) {
       return "A term is missing.";
   }
   if (matrix.sums.size() != matrix.terms.size() + 1) return "Its sums don't fit its terms.";
+  if (!FoldsAreSound(matrix)) return "Its folds don't fit its sums.";
   if (matrix.rows.used < 0 || matrix.rows.dropped < 0 ||
       (matrix.rows.used > 0 && matrix.TotalWeight().hi <= 0)) {
     return "Its count of rows is impossible.";
@@ -79,9 +104,17 @@ std::string FindDamage(const Model& model) {
   if (!AreSound(model.columns)) return "A column or a level stands twice.";
   if (!std::ranges::all_of(model.coefficients, is_coefficient))
     return "Its coefficients don't fit its columns.";
-  if (model.rank < (model.intercept ? 1 : 0) ||
-      model.rows.used < std::max<int64_t>(model.rank, 1) || model.rows.dropped < 0 ||
-      model.rank > std::ssize(model.coefficients)) {
+  const auto is_pair = [&](const LevelPair& pair) {
+    return pair.columns.size() == 2 && IsFeatureOf(model.columns, pair.columns) &&
+           AreLevelsOf(model.columns, pair.columns, pair.levels);
+  };
+  if (!std::ranges::all_of(model.reference_pairs, is_pair))
+    return "Its pairs of levels don't fit its columns.";
+  if (!RootIsSound(model)) return "Its factorization doesn't fit its coefficients.";
+  const int64_t least_rows = model.IsPenalized() ? std::min<int64_t>(model.rank, 1) : model.rank;
+  if (model.rank < 0 || model.rank > std::ssize(model.coefficients) ||
+      model.rows.used < least_rows || model.rows.dropped < 0 || model.clusters < 0 ||
+      (model.IsFitted() && (model.rows.used == 0 || model.total_weight <= 0))) {
     return "Its count of rows or of terms is impossible.";
   }
   if (model.residual_squares < 0 || model.explained_squares < 0)

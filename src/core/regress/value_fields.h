@@ -2,6 +2,7 @@
 
 // The stored layout of each value, once for both reading and writing.
 
+#include "core/base/error.h"
 #include "core/regress/model.h"
 #include "core/regress/sum_cofactors.h"
 
@@ -15,13 +16,33 @@ constexpr const char* FormatName(const CofactorMatrix* /*type*/) {
 constexpr const char* FormatName(const Model* /*type*/) { return "ufl_qa.model"; }
 constexpr const char* FormatName(const Attempt* /*type*/) { return "ufl_qa.attempt"; }
 
-constexpr std::array<const char*, 5> kColumnKindNames = {"exact", "decimal", "float8", "float4",
-                                                         "categorical"};
+[[noreturn]] inline void RefuseDamaged(const std::string& type, const std::string& detail) {
+  throw Error(ErrorKind::kDamagedValue, "invalid value for type " + type, detail);
+}
+
+[[noreturn]] inline void RefuseNewer(const std::string& type, const std::string& version) {
+  throw Error(ErrorKind::kNotSupported, "this " + type + " was written by a newer ufl_qa",
+              "Its format is version " + version + ", and this release reads version " +
+                  std::to_string(kFormatVersion) + ".",
+              "Upgrade the extension.");
+}
+
+constexpr auto NamesOf(ColumnKind /*type*/) {
+  return std::array{"exact", "decimal", "float8", "float4", "categorical"};
+}
+constexpr auto NamesOf(Unit /*type*/) {
+  return std::array{"number",    "boolean",     "money", "date",
+                    "timestamp", "timestamptz", "time",  "interval"};
+}
+constexpr auto NamesOf(Step::Change /*type*/) { return std::array{"start", "add", "drop"}; }
+constexpr auto NamesOf(StdErrors /*type*/) { return std::array{"classical", "hc1"}; }
 
 void ForEachField(Column& column, const auto& field) {
   field("name", column.name);
   field("kind", column.kind);
-  if (!column.IsCategorical()) return;
+  field("unlike", column.unlike);
+  field("repeats", column.repeats);
+  if (!column.IsCategorical()) return field("unit", column.unit);
   field("type", column.type);
   field("collation", column.collation);
   field("levels", column.levels);
@@ -41,6 +62,11 @@ void ForEachField(RowTally& rows, const auto& field) {
   field("log_weights", rows.log_weights);
 }
 
+void ForEachField(Fold& fold, const auto& field) {
+  field("rows", fold.rows);
+  field("sums", fold.sums);
+}
+
 void ForEachField(CofactorMatrix& matrix, const auto& field) {
   field("rows", matrix.rows);
   field("weights", matrix.weights);
@@ -48,6 +74,8 @@ void ForEachField(CofactorMatrix& matrix, const auto& field) {
   field("features", matrix.features);
   field("terms", matrix.terms);
   field("sums", matrix.sums);
+  field("fold_by", matrix.fold_by);
+  field("folds", matrix.folds);
 }
 
 void ForEachField(Coefficient& coefficient, const auto& field) {
@@ -57,6 +85,32 @@ void ForEachField(Coefficient& coefficient, const auto& field) {
   field("note", coefficient.note);
   field("columns", coefficient.columns);
   field("levels", coefficient.levels);
+  field("mean", coefficient.mean);
+}
+
+void ForEachField(LevelPair& pair, const auto& field) {
+  field("columns", pair.columns);
+  field("levels", pair.levels);
+}
+
+void ForEachField(Penalty& penalty, const auto& field) {
+  field("lambda", penalty.lambda);
+  field("l1_ratio", penalty.l1_ratio);
+}
+
+void ForEachField(PathPoint& point, const auto& field) {
+  field("lambda", point.lambda);
+  field("terms", point.terms);
+  field("rmse", point.rmse);
+  field("cv_rmse", point.cv_rmse);
+  field("cv_std_error", point.cv_std_error);
+}
+
+void ForEachField(Step& step, const auto& field) {
+  field("change", step.change);
+  field("feature", step.feature);
+  field("terms", step.terms);
+  field("residual_squares", step.residual_squares);
 }
 
 void ForEachField(Model& model, const auto& field) {
@@ -68,7 +122,17 @@ void ForEachField(Model& model, const auto& field) {
   field("rank", model.rank);
   field("residual_squares", model.residual_squares);
   field("explained_squares", model.explained_squares);
+  field("penalty", model.penalty);
+  field("cv_rmse", model.cv_rmse);
+  field("std_errors", model.std_errors);
+  field("clusters", model.clusters);
   field("columns", model.columns);
+  field("reference_pairs", model.reference_pairs);
+  field("steps", model.steps);
+  field("path", model.path);
+  field("label_mean", model.label_mean);
+  field("total_weight", model.total_weight);
+  field("root", model.root);
 }
 
 void ForEachField(Group& group, const auto& field) {

@@ -1,55 +1,80 @@
-// fit_regression, fit, coefficients and summary.
+// fit and fit_regression, and the functions that show a model.
 
 #include "core/regress/inference.h"
-#include "core/regress/least_squares.h"
-#include "pg/query/cofactors/job.h"
-#include "pg/sql/regression_values.h"
+#include "core/regress/robust/sandwich.h"
+#include "core/regress/select/cross_validation.h"
+#include "core/regress/value_fields.h"
+#include "pg/query/lineage.h"
+#include "pg/sql/fit_request.h"
+#include "pg/sql/predict/application.h"
 
 namespace ufl::pg {
 namespace {
 
-bool SourceIsText(FunctionCallInfo call) {
-  Oid* types = nullptr;
-  int count = 0;
-  Call([&] { get_func_signature(call->flinfo->fn_oid, &types, &count); });
-  return types[0] == TEXTOID;
-}
-
-// An option about the rows may be repeated, as long as it says what the matrix already has.
-void CheckAgainstMatrix(const CofactorMatrix& matrix, const CofactorOptions& options) {
-  const auto refuse = [](const std::string& option) {
-    throw Error(ErrorKind::kInvalidParameter,
-                option + " needs the rows again, and a matrix has only their sums", "",
-                "Give that option to ufl_qa.cofactors.");
-  };
-  if (options.weights && ColumnsNamed({&matrix.weights, 1}, *options.weights).empty())
-    refuse("weights");
-  if (options.method != Method::kStreamed) refuse("method");
-  for (const std::string& name : options.categorical) {
-    if (!matrix.columns[FindColumn(ColumnNames(matrix), name, "categorical")].IsCategorical())
-      refuse("categorical");
+// Both passes read the same rows, also of a source that would give others the next time.
+Model FitRobustly(const FitRequest& request, const FitOptions& options, const std::string& option) {
+  if (options.l1_ratio) {
+    throw Error(ErrorKind::kInvalidParameter, option + " cannot be combined with a penalty",
+                "A penalized fit has no standard errors.");
   }
-}
-
-Model Fit(FunctionCallInfo call) {
-  const Arguments arguments(call);
-  CofactorOptions options = ReadCofactorOptions(arguments);
-  options.features.label = arguments.Text("label");
-  const bool intercept = DatumGetBool(arguments.Get("intercept"));
-  CofactorMatrix matrix;
-  if (SourceIsText(call)) {
-    matrix =
-        std::move(ComputeCofactors(arguments.Text("source"), options).groups.front().cofactors);
-    // The matrix has just the features that were asked for, after the label.
-    options.features = {.label = matrix.columns.front().name};
-  } else {
-    matrix = FromDatum<CofactorMatrix>(arguments.Get("source"));
-    CheckAgainstMatrix(matrix, options);
-  }
-  Model model = FitLeastSquares(matrix, ChooseDesign(matrix, options.features, intercept));
-  NoteDroppedRows(model.rows);
+  if (request.is_matrix) throw NeedsRows(option, "Fit from the source.");
+  RefuseInSql(request.options, option);
+  Model model;
+  const ScratchContext scratch;
+  WithJob(ParseStatement(request.arguments.Text("source")), request.options, [&](CofactorJob& job) {
+    job.MakeRepeatable();
+    std::vector<Group> groups = job.SumAll();
+    NoteLineage(job.statement.query, groups);
+    FitProblem problem = request.FromSums(std::move(groups.front().cofactors));
+    std::optional<size_t> cluster;
+    if (job.request.cluster) cluster = job.source.split().places[*job.request.cluster].position;
+    Apply(Fit(problem.matrix, options, problem.design), job,
+          [&](JoinWalk& walk, const Application& application) {
+            model = WithRobustErrors(problem.matrix, problem.design, walk, application, cluster);
+          });
+  });
   return model;
 }
+
+Model FitOnce(FitRequest& request, const FitOptions& options) {
+  FitProblem problem = request.Read();
+  if (options.ChoosesLambda() && problem.matrix.folds.empty()) {
+    throw NeedsRows("choosing lambda", "Give a lambda, or give folds to ufl_qa.cofactors.");
+  }
+  if (!request.is_matrix && !problem.matrix.folds.empty() && !CanCrossValidate(problem.matrix)) {
+    throw Error(ErrorKind::kNoData, "there are too few different rows to cross-validate",
+                "All rows fall in one fold, by " + ListOfNames(problem.matrix.fold_by) + ".");
+  }
+  return Fit(problem.matrix, options, problem.design);
+}
+
+void NoteRepeats(const Model& model) {
+  const int64_t own_rows = model.rows.used - model.label.repeats;
+  if (model.label.repeats == 0 || own_rows <= 0 || model.IsPenalized() || model.clusters > 0)
+    return;
+  const char* times = Call([&] {
+    return psprintf("%.3g", static_cast<double>(model.rows.used) / static_cast<double>(own_rows));
+  });
+  Report(NOTICE, "the join repeats the rows that hold the label " + Quoted(model.label.name),
+         "Each stands about " + std::string(times) +
+             " times on average, so the standard errors may be too small.",
+         "Set cluster_by to a column that identifies those rows.");
+}
+
+Model FitArguments(FunctionCallInfo call) {
+  FitRequest request(call);
+  const FitOptions options = ReadFitOptions(request.arguments);
+  const auto errors =
+      static_cast<StdErrors>(request.arguments.Choice("std_errors", {"classical", "hc1"}));
+  Model model = request.options.cluster_by  ? FitRobustly(request, options, "cluster_by")
+                : errors == StdErrors::kHc1 ? FitRobustly(request, options, "std_errors")
+                                            : FitOnce(request, options);
+  NoteDroppedRows(model.rows);
+  NoteRepeats(model);
+  return model;
+}
+
+Cell TextOrNull(const std::string& text) { return text.empty() ? Cell() : Cell(text); }
 
 Datum ReturnCoefficients(FunctionCallInfo call, const Model& model) {
   ResultRows rows(call);
@@ -57,16 +82,16 @@ Datum ReturnCoefficients(FunctionCallInfo call, const Model& model) {
   for (size_t i = 0; i < tests.size(); ++i) {
     const Coefficient& term = model.coefficients[i];
     rows.Add({term.name, term.estimate, term.std_error, tests[i].t_value, tests[i].p_value,
-              tests[i].conf_low, tests[i].conf_high, term.note.empty() ? Cell() : Cell(term.note)});
+              tests[i].conf_low, tests[i].conf_high, TextOrNull(term.note)});
   }
   return 0;
 }
 
 }  // namespace
 
-UFL_SQL_FUNCTION(ufl_qa_fit) { return ToDatum(Fit(fcinfo)); }
+UFL_SQL_FUNCTION(ufl_qa_fit) { return ToDatum(FitArguments(fcinfo)); }
 
-UFL_SQL_FUNCTION(ufl_qa_fit_regression) { return ReturnCoefficients(fcinfo, Fit(fcinfo)); }
+UFL_SQL_FUNCTION(ufl_qa_fit_regression) { return ReturnCoefficients(fcinfo, FitArguments(fcinfo)); }
 
 UFL_SQL_FUNCTION(ufl_qa_coefficients) {
   return ReturnCoefficients(fcinfo, FromDatum<Model>(PG_GETARG_DATUM(0)));
@@ -75,10 +100,34 @@ UFL_SQL_FUNCTION(ufl_qa_coefficients) {
 UFL_SQL_FUNCTION(ufl_qa_summary) {
   const auto model = FromDatum<Model>(PG_GETARG_DATUM(0));
   const Summary summary = Summarize(model);
-  return RowDatum(fcinfo,
-                  {model.rows.used, model.rows.dropped, static_cast<int32_t>(model.rank),
-                   summary.r_squared, summary.adj_r_squared, summary.sigma, summary.f_statistic,
-                   summary.p_value, summary.aic, summary.bic, Cell(), Cell()});
+  return RowDatum(fcinfo, {model.rows.used, model.rows.dropped, static_cast<int32_t>(model.rank),
+                           summary.r_squared, summary.adj_r_squared, summary.sigma,
+                           summary.f_statistic, summary.p_value, summary.aic, summary.bic,
+                           model.penalty ? Cell(model.penalty->lambda) : Cell(), model.cv_rmse});
+}
+
+UFL_SQL_FUNCTION(ufl_qa_penalty_path) {
+  const auto model = FromDatum<Model>(PG_GETARG_DATUM(0));
+  ResultRows rows(fcinfo);
+  for (const PathPoint& point : model.path) {
+    const bool chosen = model.penalty && model.penalty->lambda == point.lambda;
+    rows.Add({point.lambda, static_cast<int32_t>(point.terms), point.rmse, point.cv_rmse,
+              point.cv_std_error, Cell::Of(BoolGetDatum(chosen))});
+  }
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_selection_steps) {
+  const auto model = FromDatum<Model>(PG_GETARG_DATUM(0));
+  ResultRows rows(fcinfo);
+  int32_t number = 0;
+  for (const Step& step : model.steps) {
+    const Criteria criteria(model.rows, step.residual_squares, step.terms);
+    rows.Add({number++, std::string(NamesOf(step.change).at(static_cast<size_t>(step.change))),
+              TextOrNull(step.feature), static_cast<int32_t>(step.terms), criteria.aic,
+              criteria.bic});
+  }
+  return 0;
 }
 
 }  // namespace ufl::pg

@@ -54,7 +54,8 @@ CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
   };
   CofactorOptions options{.categorical = names("categorical"),
                           .weights = arguments.OptionalText("weights"),
-                          .group_by = names("group_by")};
+                          .group_by = names("group_by"),
+                          .cluster_by = arguments.OptionalText("cluster_by")};
   options.features = {
       .features = arguments.Texts(arguments.Find("columns") ? "columns" : "features"),
       .exclude = names("exclude"),

@@ -4,41 +4,9 @@
 #include "pg/backend/progress.h"
 #include "pg/query/cofactors/parallel.h"
 #include "pg/query/cofactors/sql/sum_in_sql.h"
+#include "pg/query/lineage.h"
 
 namespace ufl::pg {
-namespace {
-
-SourceCofactors Run(CofactorJob& job) {
-  double input_rows = 0;
-  for (const JoinNode& node : job.source.tree())
-    input_rows += job.source.Estimates(node.input).plan_rows;
-  const Care first{
-      .precise = NeedsPrecision(job.spec, input_rows),
-      .reduced = job.source.split().caution != Caution::kNone && job.source.tree().size() > 1};
-  std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) {
-    Attempt attempt = job.view ? job.Sum(care) : SumWithWorkers(job, care);
-    attempt.groups = MergeGroups(std::move(attempt.groups), job.request.group_columns, kLevelOrder,
-                                 job.spec.max_terms);
-    return attempt;
-  });
-  job.source.Close();
-  return {job.request.group_columns, std::move(groups)};
-}
-
-SourceCofactors RunByMethod(const Statement& statement, const CofactorOptions& options) {
-  const CofactorRequest request(ColumnsOf(statement.query), options);
-  if (options.method == Method::kSql) return {request.group_columns, SumInSql(statement, request)};
-  SourceCofactors result;
-  WithLeastCaution(statement.query, request.split, [&](const Split& split) {
-    CofactorJob job(statement, options, request, split);
-    if (options.method == Method::kMaterialized)
-      job.view.emplace(job.source.tree(), job.source.sources());
-    result = Run(job);
-  });
-  return result;
-}
-
-}  // namespace
 
 CofactorJob::CofactorJob(const Statement& statement, const CofactorOptions& options,
                          const CofactorRequest& request, const Split& split, List* plans)
@@ -50,17 +18,57 @@ CofactorJob::CofactorJob(const Statement& statement, const CofactorOptions& opti
 
 Attempt CofactorJob::Sum(Care care) {
   const auto name = [&](Place place, uint32_t code) { return source.LevelText(place, code); };
-  if (view) return SumCofactors(view->tree(), view->sources(), spec, care, name, kLevelOrder);
-  if (care.reduced) source.MakeRootRepeatable();
-  return SumCofactors(source.tree(), source.sources(), spec, care, name, kLevelOrder);
+  if (care.reduced) MakeRepeatable();
+  return SumCofactors(tree(), sources(), spec, care, name, kLevelOrder);
+}
+
+std::vector<Group> CofactorJob::SumAll() {
+  double input_rows = 0;
+  for (const JoinNode& node : source.tree()) input_rows += source.Estimates(node.input).plan_rows;
+  const Care first{.precise = NeedsPrecision(spec, input_rows), .reduced = MustReduce()};
+  return SumWithEnoughCare(first, [&](Care care) {
+    Attempt attempt = view ? Sum(care) : SumWithWorkers(*this, care);
+    attempt.groups =
+        MergeGroups(std::move(attempt.groups), request.group_columns, kLevelOrder, spec.max_terms);
+    return attempt;
+  });
+}
+
+void WithJob(const Statement& statement, const CofactorOptions& options,
+             FunctionRef<void(CofactorJob&)> body) {
+  const CofactorRequest request(ColumnsOf(statement.query), options);
+  const Progress progress;
+  ReadOnly([&] {
+    WithLeastCaution(statement.query, request.split, [&](const Split& split) {
+      CofactorJob job(statement, options, request, split);
+      if (options.method == Method::kMaterialized)
+        job.view.emplace(job.source.tree(), job.source.sources());
+      body(job);
+      job.source.Close();
+    });
+  });
+}
+
+void RefuseInSql(const CofactorOptions& options, const std::string& option) {
+  if (options.method != Method::kSql) return;
+  throw Error(ErrorKind::kNotSupported, option + " cannot be combined with method => 'sql'", "",
+              "Use the default method, or 'materialized'.");
 }
 
 SourceCofactors ComputeCofactors(const std::string& source, const CofactorOptions& options) {
   const ScratchContext scratch;
   const Statement statement = ParseStatement(source);
-  const Progress progress;
   SourceCofactors result;
-  ReadOnly([&] { result = RunByMethod(statement, options); });
+  if (options.method == Method::kSql) {
+    const CofactorRequest request(ColumnsOf(statement.query), options);
+    const Progress progress;
+    ReadOnly([&] { result = {request.group_columns, SumInSql(statement, request)}; });
+  } else {
+    WithJob(statement, options, [&](CofactorJob& job) {
+      result = {job.request.group_columns, job.SumAll()};
+    });
+  }
+  NoteLineage(statement.query, result.groups);
   return result;
 }
 

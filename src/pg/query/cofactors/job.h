@@ -28,6 +28,22 @@ struct CofactorJob {
 
   // Over this process's share of the root.
   [[nodiscard]] Attempt Sum(Care care);
+  // Over all rows, with workers where they pay, and as often as the digits need.
+  [[nodiscard]] std::vector<Group> SumAll();
+
+  // For a walk of one's own.
+  [[nodiscard]] const JoinTree& tree() const { return view ? view->tree() : source.tree(); }
+  [[nodiscard]] std::span<RowSource* const> sources() const {
+    return view ? view->sources() : source.sources();
+  }
+  // From here on, every scan of the root gives the same rows.
+  void MakeRepeatable() {
+    if (!view) source.MakeRootRepeatable();
+  }
+  // Whether the rows that join must be found before any value is loaded.
+  [[nodiscard]] bool MustReduce() const {
+    return source.split().caution != Caution::kNone && source.tree().size() > 1;
+  }
 
   const Statement& statement;
   const CofactorOptions& options;
@@ -36,5 +52,13 @@ struct CofactorJob {
   CofactorSpec spec;
   std::optional<FactorizedView> view;  // If there is one, it is summed in place of the source.
 };
+
+// Runs `body` read-only and under one snapshot. If an expression fails for a row that the join may
+// drop, it runs again on a job that takes more care.
+void WithJob(const Statement& statement, const CofactorOptions& options,
+             FunctionRef<void(CofactorJob&)> body);
+
+// Raises an error if an option that needs a job comes with the method that has none.
+void RefuseInSql(const CofactorOptions& options, const std::string& option);
 
 }  // namespace ufl::pg

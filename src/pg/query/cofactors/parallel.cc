@@ -63,6 +63,7 @@ struct OptionsCarrier {
     carry(options.categorical);
     carry(options.weights);
     carry(options.group_by);
+    carry(options.cluster_by);
   }
 
   // May longjmp. A name that looks like a number would not be read back as a String.

@@ -4,6 +4,7 @@
 
 #include "core/regress/design.h"
 #include "pg/backend/lists.h"
+#include "pg/query/units.h"
 
 namespace ufl::pg {
 namespace {
@@ -21,7 +22,8 @@ Column ColumnFor(const SourceColumn& column, bool categorical) {
   const Oid type = BaseType(column);
   if (categorical || IsCategoricalByDefault(type))
     return CategoricalColumn(column.name, type, column.collation);
-  if (const auto kind = NumberKindOf(type)) return {column.name, *kind};
+  if (const auto kind = NumberKindOf(type))
+    return {.name = column.name, .kind = *kind, .unit = UnitOf(type)};
   throw Error(ErrorKind::kWrongType, Described(column) + " is neither a number nor a category", "",
               "Leave it out with exclude, name it in categorical, or select a number from it.");
 }
@@ -56,35 +58,44 @@ CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
   const std::vector<size_t> categorical = FindAll(names, options.categorical, "categorical");
   const std::vector<size_t> group_by = FindAll(names, options.group_by, "group_by");
   std::vector<size_t> reserved = group_by;
-  if (options.weights) reserved.push_back(FindColumn(names, *options.weights, "weights"));
+  const auto reserve = [&](const std::optional<std::string>& name, const char* option) {
+    return name ? reserved.emplace_back(FindColumn(names, *name, option)) : SIZE_MAX;
+  };
+  const size_t weights = reserve(options.weights, "weights");
+  const size_t cluster_by = reserve(options.cluster_by, "cluster_by");
   ChosenFeatures chosen = ChooseFeatures(names, options.features, reserved);
   if (chosen.label) chosen.features.insert(chosen.features.begin(), Feature{*chosen.label});
 
   const auto want = [&](size_t column, ValueUse use) {
     split.outputs.push_back(column);
     uses.push_back(use);
+    return uses.size() - 1;
+  };
+  const auto add_column = [&](size_t column, bool as_levels) -> size_t {
+    const auto found = std::ranges::find(split.outputs, column);
+    if (found != split.outputs.end()) return found - split.outputs.begin();
+    const Column& added = shape.columns.emplace_back(ColumnFor(columns[column], as_levels));
+    return want(column, added.IsCategorical() ? ValueUse::kLevel : ValueUse::kNumber);
   };
   for (Feature& feature : chosen.features) {
-    for (size_t& column : feature) {
-      const size_t position = std::ranges::find(split.outputs, column) - split.outputs.begin();
-      if (position == split.outputs.size()) {
-        shape.columns.push_back(
-            ColumnFor(columns[column], std::ranges::count(categorical, column) > 0));
-        want(column, shape.columns.back().IsCategorical() ? ValueUse::kLevel : ValueUse::kNumber);
-      }
-      column = position;
-    }
+    for (size_t& column : feature)
+      column = add_column(column, std::ranges::count(categorical, column) > 0);
     if (feature.size() > 1) split.together.push_back(feature);
   }
   shape.features = std::move(chosen.features);
   if (chosen.label) CheckLabel(shape.columns.front());
+  // As a column without a feature, it adds no term but drops the rows that lack it.
+  if (options.cluster_by) cluster = add_column(cluster_by, true);
 
   if (options.weights) {
-    const SourceColumn& weights = columns[reserved.back()];
-    if (!NumberKindOf(BaseType(weights)))
-      throw Error(ErrorKind::kWrongType, Described(weights) + " cannot hold weights");
-    shape.weights = weights.name;
-    want(reserved.back(), ValueUse::kNumber);
+    if (!NumberKindOf(BaseType(columns[weights])))
+      throw Error(ErrorKind::kWrongType, Described(columns[weights]) + " cannot hold weights");
+    shape.weights = names[weights];
+    want(weights, ValueUse::kNumber);
+  }
+  if (cluster) {
+    if (uses[*cluster] != ValueUse::kLevel) cluster = want(cluster_by, ValueUse::kGroup);
+    split.at_root.push_back(*cluster);
   }
   for (const size_t column : group_by) {
     group_columns.push_back(ColumnFor(columns[column], true));

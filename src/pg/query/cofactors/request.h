@@ -24,6 +24,7 @@ struct CofactorOptions {
   std::vector<std::string> categorical;
   std::optional<std::string> weights;
   std::vector<std::string> group_by;
+  std::optional<std::string> cluster_by;
   Method method = Method::kStreamed;
 };
 
@@ -36,7 +37,7 @@ struct SourceColumn {
 [[nodiscard]] std::vector<SourceColumn> ColumnsOf(const Query* query);
 
 // The options, read against a source's columns. The wanted outputs are the matrix's columns, then
-// the weights if there are any, then the groups' columns.
+// the weights if there are any, then others, and last the groups' columns.
 struct CofactorRequest {
   CofactorRequest(std::span<const SourceColumn> columns, const CofactorOptions& options);
 
@@ -47,6 +48,7 @@ struct CofactorRequest {
   std::vector<Column> group_columns;
   SplitRequest split;
   std::vector<ValueUse> uses;
+  std::optional<size_t> cluster;  // Among the wanted outputs.
 };
 
 }  // namespace ufl::pg

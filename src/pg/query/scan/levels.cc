@@ -151,6 +151,11 @@ Column CategoricalColumn(const std::string& name, Oid type, Oid collation) {
 
 Oid TypeOfLevels(const Column& column) { return Require(FindType, "type", column.type, column); }
 
+Oid CollationOfLevels(const Column& column) {
+  return column.collation.empty() ? InvalidOid
+                                  : Require(FindCollation, "collation", column.collation, column);
+}
+
 Datum LevelValue(Oid type, const std::string& level) {
   return Call([&] {
     Oid input = InvalidOid;
@@ -163,9 +168,7 @@ Datum LevelValue(Oid type, const std::string& level) {
 std::vector<size_t> RankLevels(const Column& column, std::span<const std::string> levels) {
   const ScratchContext scratch;
   const Oid type = TypeOfLevels(column);
-  const Oid collation = column.collation.empty()
-                            ? InvalidOid
-                            : Require(FindCollation, "collation", column.collation, column);
+  const Oid collation = CollationOfLevels(column);
   FmgrInfo* function =
       Call([&] { return &lookup_type_cache(type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo; });
   std::vector<Datum> values;

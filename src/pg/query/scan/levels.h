@@ -31,6 +31,7 @@ namespace ufl::pg {
 inline constexpr auto kLevelOrder = &RankLevels;
 
 [[nodiscard]] Oid TypeOfLevels(const Column& column);
+[[nodiscard]] Oid CollationOfLevels(const Column& column);
 [[nodiscard]] Datum LevelValue(Oid type, const std::string& level);
 
 class LevelDecoder {

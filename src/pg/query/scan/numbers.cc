@@ -102,8 +102,7 @@ ValueColumn NumberDecoder::Fill(const DatumColumn& column, std::span<const uint3
   return {high_.data(), kHasLow ? low_.data() : nullptr};
 }
 
-ValueColumn NumberDecoder::Decode(const DatumColumn& column, std::span<const uint32_t> rows) {
-  const auto fill = [&](const auto& convert) { return Fill(column, rows, convert); };
+auto NumberDecoder::WithConversion(const auto& fill) const {
   switch (type_) {
     case BOOLOID:
       return fill([](Datum x) { return DatumGetBool(x) ? 1.0 : 0.0; });
@@ -127,11 +126,21 @@ ValueColumn NumberDecoder::Decode(const DatumColumn& column, std::span<const uin
     case INTERVALOID:
       return fill([](Datum x) { return IntervalValue(x); });
     case NUMERICOID:
-      Detoast(column, rows);
       return fill([](Datum x) { return Decimal(BytesInPlace(x)).Value(); });
     default:
       return fill([](Datum x) { return TimestampValue(x); });
   }
+}
+
+ValueColumn NumberDecoder::Decode(const DatumColumn& column, std::span<const uint32_t> rows) {
+  if (type_ == NUMERICOID) Detoast(column, rows);
+  return WithConversion([&](const auto& convert) { return Fill(column, rows, convert); });
+}
+
+DoubleDouble NumberDecoder::DecodeOne(Datum value) const {
+  constexpr uint32_t kRow = 0;
+  if (type_ == NUMERICOID) Detoast({&value, nullptr, false}, {&kRow, 1});
+  return WithConversion([&](const auto& convert) { return DoubleDouble{convert(value)}; });
 }
 
 }  // namespace ufl::pg

@@ -24,8 +24,11 @@ class NumberDecoder {
 
   // The result lasts until the next call.
   ValueColumn Decode(const DatumColumn& column, std::span<const uint32_t> rows);
+  [[nodiscard]] DoubleDouble DecodeOne(Datum value) const;
 
  private:
+  // Calls `fill` with the function from a value of this type to its number.
+  auto WithConversion(const auto& fill) const;
   template <class Convert>
   ValueColumn Fill(const DatumColumn& column, std::span<const uint32_t> rows,
                    const Convert& convert);

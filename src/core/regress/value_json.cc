@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "core/base/error.h"
@@ -15,24 +14,18 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-constexpr auto kUnchanged = [](const std::string& text) { return text; };
-
 struct Damage {
   std::string detail;
 };
 
 struct Writer {
   Recoder recode;
-  bool binary;
 
   Json operator()(const std::string& text) const { return recode(text); }
-  Json operator()(ColumnKind kind) const { return kColumnKindNames.at(static_cast<size_t>(kind)); }
   Json operator()(const DoubleDouble& number) const { return {number.hi, number.lo}; }
 
   // The lower triangle, row after row, each number as its two parts.
   Json operator()(const SymmetricMatrix& matrix) const {
-    const auto* bytes = reinterpret_cast<const uint8_t*>(matrix.cells().data());
-    if (binary) return Json::binary({bytes, bytes + matrix.cells().size_bytes()});
     Json numbers = Json::array();
     for (const DoubleDouble cell : matrix.cells()) {
       Poll();
@@ -50,7 +43,9 @@ struct Writer {
   template <class T>
   Json operator()(const T& value) const {
     Json json;
-    if constexpr (std::is_arithmetic_v<T>) {
+    if constexpr (std::is_enum_v<T>) {
+      json = NamesOf(value).at(static_cast<size_t>(value));
+    } else if constexpr (std::is_arithmetic_v<T>) {
       json = value;
     } else if constexpr (std::ranges::range<T>) {
       json = Json::array();
@@ -77,26 +72,15 @@ struct Reader {
     text = recode(given);
   }
 
-  void operator()(const Json& json, ColumnKind& kind) const {
-    const auto* found = std::ranges::find(kColumnKindNames, json.get_ref<const std::string&>());
-    if (found == kColumnKindNames.end()) throw Damage{"A column is of an unknown kind."};
-    kind = static_cast<ColumnKind>(found - kColumnKindNames.begin());
-  }
-
   void operator()(const Json& json, DoubleDouble& number) const {
     number = {json.at(0).get<double>(), json.at(1).get<double>()};
   }
 
   void operator()(const Json& json, SymmetricMatrix& matrix) const {
-    const size_t bytes = json.is_binary() ? json.get_binary().size() : json.size() * sizeof(double);
-    matrix = SymmetricMatrix(
-        static_cast<size_t>(std::sqrt(static_cast<double>(bytes) / sizeof(double))));
+    matrix = SymmetricMatrix(static_cast<size_t>(std::sqrt(static_cast<double>(json.size()))));
     const std::span<DoubleDouble> cells = matrix.cells();
-    if (cells.empty() || cells.size_bytes() != bytes) throw Damage{"Its sums are not a triangle."};
-    if (json.is_binary()) {
-      std::memcpy(cells.data(), json.get_binary().data(), bytes);
-      return;
-    }
+    if (cells.empty() || 2 * cells.size() != json.size())
+      throw Damage{"Its sums are not a triangle."};
     for (size_t i = 0; i < cells.size(); ++i)
       cells[i] = {json.at(2 * i).get<double>(), json.at(2 * i + 1).get<double>()};
   }
@@ -108,7 +92,12 @@ struct Reader {
 
   template <class T>
   void operator()(const Json& json, T& value) const {
-    if constexpr (std::is_arithmetic_v<T>) {
+    if constexpr (std::is_enum_v<T>) {
+      const auto names = NamesOf(T{});
+      const auto found = std::ranges::find(names, json.get_ref<const std::string&>());
+      if (found == names.end()) throw Damage{"It holds an unknown keyword."};
+      value = static_cast<T>(found - names.begin());
+    } else if constexpr (std::is_arithmetic_v<T>) {
       if (std::is_integral_v<T> && json.is_number_float())
         throw Damage{"A count is not an integer."};
       json.get_to(value);
@@ -122,32 +111,29 @@ struct Reader {
   }
 };
 
+}  // namespace
+
 template <class Value>
-Json Document(const Value& value, const Writer& writer) {
+std::string Format<Value>::ToJson(const Value& value, Recoder to_utf8) {
   Json json = {{"format", FormatName(&value)}, {"version", kFormatVersion}};
-  writer.WriteFields(value, json);
-  return json;
+  Writer{to_utf8}.WriteFields(value, json);
+  return json.dump();
 }
 
 template <class Value>
-Value Read(FunctionRef<Json()> parse, const Reader& reader) {
+Value Format<Value>::FromJson(std::string_view text, Recoder from_utf8) {
   Value value;
   const std::string name = FormatName(&value);
   std::string detail;
   try {
-    const Json json = parse();
+    const Json json = Json::parse(text);
     if (json.at("format").get_ref<const std::string&>() != name)
       throw Damage{"It is a value of another type."};
     const auto version = json.at("version").get<double>();
-    if (version > kFormatVersion) {
-      throw Error(ErrorKind::kNotSupported, "this " + name + " was written by a newer ufl_qa",
-                  "Its format is version " + json.at("version").dump() +
-                      ", and this release reads version " + std::to_string(kFormatVersion) + ".",
-                  "Upgrade the extension.");
-    }
+    if (version > kFormatVersion) RefuseNewer(name, json.at("version").dump());
     if (version != kFormatVersion) throw Damage{"Its version is unknown."};
-    reader(json, value);
-    if constexpr (requires { FindDamage(value); }) detail = FindDamage(value);
+    Reader{from_utf8}(json, value);
+    detail = FindDamage(value);
     if (detail.empty()) return value;
   } catch (const Json::parse_error& error) {
     detail = "It is malformed at byte " + std::to_string(error.byte) + ".";
@@ -157,35 +143,12 @@ Value Read(FunctionRef<Json()> parse, const Reader& reader) {
   } catch (const Damage& damage) {
     detail = damage.detail;
   }
-  throw Error(ErrorKind::kDamagedValue, "invalid value for type " + name, detail);
+  RefuseDamaged(name, detail);
 }
 
-}  // namespace
-
-template <class Value>
-std::string Format<Value>::ToBytes(const Value& value) {
-  std::string bytes;
-  Json::to_cbor(Document(value, {kUnchanged, true}), bytes);
-  return bytes;
-}
-
-template <class Value>
-Value Format<Value>::FromBytes(std::string_view bytes) {
-  return Read<Value>([&] { return Json::from_cbor(bytes); }, {kUnchanged});
-}
-
-template <class Value>
-std::string Format<Value>::ToJson(const Value& value, Recoder to_utf8) {
-  return Document(value, {to_utf8, false}).dump();
-}
-
-template <class Value>
-Value Format<Value>::FromJson(std::string_view json, Recoder from_utf8) {
-  return Read<Value>([&] { return Json::parse(json); }, {from_utf8});
-}
-
-template struct Format<CofactorMatrix>;
-template struct Format<Model>;
-template struct Format<Attempt>;
+template std::string Format<CofactorMatrix>::ToJson(const CofactorMatrix&, Recoder);
+template CofactorMatrix Format<CofactorMatrix>::FromJson(std::string_view, Recoder);
+template std::string Format<Model>::ToJson(const Model&, Recoder);
+template Model Format<Model>::FromJson(std::string_view, Recoder);
 
 }  // namespace ufl

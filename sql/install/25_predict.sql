@@ -1,0 +1,39 @@
+CREATE FUNCTION ufl_qa.predict_columns(model ufl_qa.model, row_type regtype, names text[], VARIADIC "any") RETURNS float8
+  AS 'MODULE_PATHNAME', 'ufl_qa_predict_columns' LANGUAGE c STABLE PARALLEL SAFE COST 10;
+COMMENT ON FUNCTION ufl_qa.predict_columns IS 'What the planner turns predict into, so that no record is built';
+
+CREATE FUNCTION ufl_qa.predict_support(internal) RETURNS internal
+  AS 'MODULE_PATHNAME', 'ufl_qa_predict_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+
+-- A row may be a record, jsonb, or JSON as text, which is what a bare literal is taken for.
+DO $define$
+DECLARE
+  kind text;
+BEGIN
+  FOREACH kind IN ARRAY '{record,jsonb,text}'::text[] LOOP
+    EXECUTE pg_catalog.format($$
+      CREATE FUNCTION ufl_qa.predict(model ufl_qa.model, input %1$s) RETURNS float8
+        AS 'MODULE_PATHNAME', 'ufl_qa_predict_%1$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 20;
+      COMMENT ON FUNCTION ufl_qa.predict(ufl_qa.model, %1$s) IS 'A model''s prediction for one row, whose columns match by name';
+
+      CREATE FUNCTION ufl_qa.predict_interval(
+        model ufl_qa.model, input %1$s, level float8 DEFAULT 0.95, weight float8 DEFAULT 1,
+        OUT prediction float8, OUT low float8, OUT high float8
+      ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_%1$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100;
+      COMMENT ON FUNCTION ufl_qa.predict_interval(ufl_qa.model, %1$s, float8, float8)
+        IS 'A prediction, and the bounds within which a new label is expected'$$, kind);
+  END LOOP;
+END
+$define$;
+ALTER FUNCTION ufl_qa.predict(ufl_qa.model, record) SUPPORT ufl_qa.predict_support;
+
+CREATE FUNCTION ufl_qa.model_sql(model ufl_qa.model) RETURNS text
+  AS 'MODULE_PATHNAME', 'ufl_qa_model_sql' LANGUAGE c STABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ufl_qa.model_sql IS 'An SQL expression that predicts as the model does, without the extension';
+
+CREATE FUNCTION ufl_qa.evaluate(
+  model ufl_qa.model, source text, weights text DEFAULT NULL,
+  OUT rows_used bigint, OUT rows_dropped bigint, OUT rows_unseen bigint, OUT rmse float8, OUT r_squared float8
+) AS 'MODULE_PATHNAME', 'ufl_qa_evaluate' LANGUAGE c COST 100000;
+COMMENT ON FUNCTION ufl_qa.evaluate IS 'A model''s error on the rows of a source, computed without building its join';
+

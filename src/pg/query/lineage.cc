@@ -1,0 +1,236 @@
+#include "pg/query/lineage.h"
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "core/regress/names.h"
+#include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
+#include "pg/backend/views.h"
+
+extern "C" {
+#include <access/relation.h>
+#include <catalog/partition.h>
+#include <parser/parsetree.h>
+#include <rewrite/rewriteHandler.h>
+#include <utils/rel.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// A cast that changes no value, or none by more than its rounding. May longjmp.
+bool KeepsValue(const FuncExpr* call) {
+  if (call->funcformat != COERCE_EXPLICIT_CAST && call->funcformat != COERCE_IMPLICIT_CAST)
+    return false;
+  if (list_length(call->args) != 1) return false;
+  const Oid from = getBaseType(exprType(Nth<Node>(call->args, 0)));
+  const Oid to = call->funcresulttype;
+  const bool whole = from == BOOLOID || from == INT2OID || from == INT4OID || from == INT8OID;
+  if (to == FLOAT8OID || to == NUMERICOID || to == FLOAT4OID)
+    return whole || from == FLOAT4OID || from == FLOAT8OID || from == NUMERICOID;
+  return to == TEXTOID || (whole && (to == INT4OID || to == INT8OID));
+}
+
+Node* WithoutCasts(Node* value) {
+  for (;;) {
+    if (IsA(value, RelabelType)) {
+      value = As<Node>(As<RelabelType>(value)->arg);
+    } else if (IsA(value, CollateExpr)) {
+      value = As<Node>(As<CollateExpr>(value)->arg);
+    } else if (IsA(value, CoerceToDomain)) {
+      value = As<Node>(As<CoerceToDomain>(value)->arg);
+    } else if (IsA(value, CoerceViaIO) && As<CoerceViaIO>(value)->resulttype == TEXTOID) {
+      value = As<Node>(As<CoerceViaIO>(value)->arg);
+    } else if (IsA(value, FuncExpr) && Call([&] { return KeepsValue(As<FuncExpr>(value)); })) {
+      value = Nth<Node>(As<FuncExpr>(value)->args, 0);
+    } else {
+      return value;
+    }
+  }
+}
+
+struct Table {
+  std::string name;
+  std::vector<std::string> columns;   // A dropped one has an odd name.
+  std::vector<Oid> ancestors;         // Of a partition.
+  const Query* definition = nullptr;  // Of a view.
+};
+
+// A query among those that enclose it.
+struct Scope {
+  const Query* query;
+  const Scope* outer;
+
+  [[nodiscard]] const Scope& Up(Index levels) const {
+    return levels == 0 ? *this : outer->Up(levels - 1);
+  }
+};
+
+// Follows a column down for as long as it is handed on unchanged.
+class Tracer {
+ public:
+  const Table& Describe(Oid id) {
+    const auto [place, is_new] = tables_.try_emplace(id);
+    Table& table = place->second;
+    if (!is_new) return table;
+    Relation relation = Call([&] { return relation_open(id, AccessShareLock); });
+    table.name = Call([&] {
+      return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(relation)),
+                                        RelationGetRelationName(relation));
+    });
+    for (int a = 0; a < relation->rd_att->natts; ++a)
+      table.columns.emplace_back(NameStr(TupleDescAttr(relation->rd_att, a)->attname));
+    const List* ancestors = Call([&] {
+      if (relation->rd_rel->relkind == RELKIND_VIEW)
+        table.definition = Copy(get_view_query(relation));
+      List* found = relation->rd_rel->relispartition ? get_partition_ancestors(id) : NIL;
+      relation_close(relation, NoLock);
+      return found;
+    });
+    for (int i = 0; i < list_length(ancestors); ++i)
+      table.ancestors.push_back(list_nth_oid(ancestors, i));
+    return table;
+  }
+
+  void Begin(const std::string& column_name) {
+    name_ = column_name;
+    same.clear();
+  }
+
+  void FollowOutput(const Scope& scope, AttrNumber output) {
+    Call([] { check_stack_depth(); });
+    if (scope.query->setOperations != nullptr) {
+      for (const auto* entry : Each<RangeTblEntry>(scope.query->rtable)) {
+        if (entry->rtekind == RTE_SUBQUERY) FollowOutput({entry->subquery, &scope}, output);
+      }
+    } else {
+      Follow(scope, As<Node>(Nth<TargetEntry>(scope.query->targetList, output - 1)->expr));
+    }
+  }
+
+  void FollowColumn(Oid id, AttrNumber column) {
+    const Table& table = Describe(id);
+    Note(id, column);
+    if (table.definition != nullptr) FollowOutput({table.definition, nullptr}, column);
+  }
+
+  std::set<Oid> same;       // For the column in hand.
+  std::set<Oid> suppliers;  // Of any column so far, under whatever name.
+
+ private:
+  void Note(Oid id, AttrNumber column) {
+    const Table& table = Describe(id);
+    suppliers.insert(id);
+    if (std::ranges::count(ColumnsNamed(table.columns, name_), column - 1) == 0) return;
+    same.insert(id);
+    same.insert(table.ancestors.begin(), table.ancestors.end());
+  }
+
+  void Follow(const Scope& from, Node* value) {
+    value = WithoutCasts(value);
+    if (!IsA(value, Var) || As<Var>(value)->varattno <= 0) return;
+    const Var* var = As<Var>(value);
+    const Scope& scope = from.Up(var->varlevelsup);
+    const RangeTblEntry* entry = rt_fetch(var->varno, scope.query->rtable);
+    if (entry->rtekind == RTE_RELATION) {
+      FollowColumn(entry->relid, var->varattno);
+    } else if (entry->rtekind == RTE_JOIN) {
+      Follow(scope, Nth<Node>(entry->joinaliasvars, var->varattno - 1));
+    } else if (entry->rtekind == RTE_SUBQUERY) {
+      if (const Oid view = ViewBehind(entry); OidIsValid(view)) Note(view, var->varattno);
+      FollowOutput({entry->subquery, &scope}, var->varattno);
+    } else if (entry->rtekind == RTE_CTE && !entry->self_reference) {
+      const Scope& home = scope.Up(entry->ctelevelsup);
+      for (const auto* cte : Each<CommonTableExpr>(home.query->cteList)) {
+        if (strcmp(cte->ctename, entry->ctename) == 0 && !cte->cterecursive)
+          FollowOutput({As<Query>(cte->ctequery), &home}, var->varattno);
+      }
+    }
+  }
+
+  std::map<Oid, Table> tables_;
+  std::string name_;
+};
+
+struct Mentions {
+  explicit Mentions(const Query* query) {
+    List* entries = NIL;
+    Call([&] {
+      AnyNode(const_cast<Query*>(query), [&](Node* node) {
+        if (IsA(node, RangeTblEntry)) entries = lappend(entries, node);
+        return false;
+      });
+    });
+    for (const auto* entry : Each<RangeTblEntry>(entries)) {
+      if (entry->rtekind == RTE_RELATION) relations.insert(entry->relid);
+      for (int c = 0; entry->rtekind == RTE_JOIN && c < entry->joinmergedcols; ++c)
+        merged.insert(strVal(list_nth(entry->eref->colnames, c)));
+    }
+  }
+
+  std::set<Oid> relations;
+  std::set<std::string> merged;  // By USING, and so equal on both sides.
+};
+
+}  // namespace
+
+std::vector<Lineage> TraceOutputs(const Query* query) {
+  Tracer tracer;
+  std::vector<std::pair<std::string, std::set<Oid>>> outputs;
+  for (const auto* target : Each<TargetEntry>(query->targetList)) {
+    if (target->resjunk) continue;
+    tracer.Begin(target->resname);
+    tracer.FollowOutput({query, nullptr}, target->resno);
+    outputs.emplace_back(target->resname, tracer.same);
+  }
+
+  const Mentions mentions(query);
+  std::vector<Lineage> lineages;
+  for (const auto& [name, same] : outputs) {
+    Lineage& lineage = lineages.emplace_back(Lineage{name});
+    for (const Oid id : same) lineage.same.push_back(tracer.Describe(id).name);
+    if (!same.empty() && mentions.merged.contains(name)) continue;
+    // A table that only filters, such as one of held-out rows, may well hold the same kind of
+    // value.
+    for (const Oid id : same.empty() ? mentions.relations : tracer.suppliers) {
+      const Table& table = tracer.Describe(id);
+      if (!same.contains(id) && !ColumnsNamed(table.columns, name).empty())
+        lineage.unlike.push_back(table.name);
+    }
+  }
+  return lineages;
+}
+
+void NoteLineage(const Query* query, std::span<Group> groups) {
+  for (const Lineage& lineage : TraceOutputs(query)) {
+    for (size_t g = 0; !lineage.unlike.empty() && g < groups.size(); ++g) {
+      std::vector<Column>& columns = groups[g].cofactors.columns;
+      const auto column = std::ranges::find(columns, lineage.name, &Column::name);
+      if (column != columns.end()) column->unlike = lineage.unlike;
+    }
+  }
+}
+
+std::vector<std::string> TraceColumn(Oid relation, const std::string& name) {
+  Tracer tracer;
+  tracer.Begin(name);
+  for (const size_t column : ColumnsNamed(tracer.Describe(relation).columns, name))
+    tracer.FollowColumn(relation, static_cast<AttrNumber>(column + 1));
+  std::vector<std::string> same;
+  for (const Oid id : tracer.same) same.push_back(tracer.Describe(id).name);
+  return same;
+}
+
+void CheckLineage(const Column& fitted, std::span<const std::string> same) {
+  const auto found = std::ranges::find_first_of(same, fitted.unlike);
+  if (found == same.end()) return;
+  throw Error(ErrorKind::kInvalidParameter,
+              "column " + Quoted(fitted.name) + " of " + *found +
+                  " is not the one that the model was fitted to",
+              "The model's source computed a column of that name, or took it from another table.",
+              "Apply the model through the same view or select list.");
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,154 @@
+// predict and predict_interval, for a record, for JSON, and for the bare columns that the planner
+// puts in place of a record.
+
+#include <cmath>
+
+#include "core/regress/distributions.h"
+#include "pg/backend/values.h"
+#include "pg/sql/predict/scorer_cache.h"
+
+extern "C" {
+#include <access/htup_details.h>
+#include <utils/typcache.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr int kFirstColumnArgument = 3;
+
+// The readers return the scorer with the row's inputs, or null if some are missing.
+using Reader = Scorer* (*)(FunctionCallInfo);
+
+Scorer* Read(ScorerCache& cache, Datum model, const NullableDatum* row) {
+  Scorer& scorer = cache.For(model);
+  if (!scorer.IsBoundTo(cache.shape_identity)) scorer.Bind(cache.shape, cache.shape_identity);
+  return scorer.ReadRow(row) ? &scorer : nullptr;
+}
+
+void DescribeRecord(HeapTupleHeader record, MemoryContext home, ScorerCache& cache) {
+  const Oid type = HeapTupleHeaderGetTypeId(record);
+  const int32 modifier = HeapTupleHeaderGetTypMod(record);
+  // It also changes when the type is altered.
+  const uint64_t identity = Call([&] { return assign_record_type_identifier(type, modifier); });
+  if (identity == cache.shape_identity) return;
+  cache.shape_identity = 0;
+  Call([&] {
+    TupleDesc shared = lookup_rowtype_tupdesc(type, modifier);
+    if (cache.description != nullptr) FreeTupleDesc(std::exchange(cache.description, nullptr));
+    MemoryContext outer = MemoryContextSwitchTo(home);
+    cache.description = CreateTupleDescCopyConstr(shared);
+    MemoryContextSwitchTo(outer);
+    ReleaseTupleDesc(shared);
+  });
+  cache.shape = {type};
+  for (int a = 0; a < cache.description->natts; ++a) {
+    const FormData_pg_attribute& column = *TupleDescAttr(cache.description, a);
+    if (column.attisdropped) continue;
+    cache.shape.names.emplace_back(NameStr(column.attname));
+    cache.shape.types.push_back(column.atttypid);
+  }
+  cache.shape_identity = identity;
+}
+
+Scorer* ReadRecord(FunctionCallInfo fcinfo) {
+  ScorerCache& cache = ScorerCache::Of(fcinfo);
+  HeapTupleHeader record = Call([&] { return PG_GETARG_HEAPTUPLEHEADER(1); });
+  DescribeRecord(record, fcinfo->flinfo->fn_mcxt, cache);
+  const NullableDatum* row = Call([&] {
+    const int count = cache.description->natts;
+    HeapTupleData tuple{.t_len = HeapTupleHeaderGetDatumLength(record), .t_data = record};
+    Datum* values = palloc_array(Datum, count);
+    bool* nulls = palloc_array(bool, count);
+    heap_deform_tuple(&tuple, cache.description, values, nulls);
+    NullableDatum* cells = palloc_array(NullableDatum, count);
+    for (int a = 0, kept = 0; a < count; ++a) {
+      if (!TupleDescAttr(cache.description, a)->attisdropped) cells[kept++] = {values[a], nulls[a]};
+    }
+    return cells;
+  });
+  return Read(cache, PG_GETARG_DATUM(0), row);
+}
+
+void DescribeColumns(FunctionCallInfo fcinfo, ScorerCache& cache) {
+  const Arguments arguments(fcinfo);
+  cache.shape = {DatumGetObjectId(arguments.Get("row_type")),
+                 arguments.Texts("names").value_or(std::vector<std::string>())};
+  if (get_fn_expr_variadic(fcinfo->flinfo) ||
+      std::ssize(cache.shape.names) != PG_NARGS() - kFirstColumnArgument) {
+    throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
+  }
+  for (int i = kFirstColumnArgument; i < PG_NARGS(); ++i)
+    cache.shape.types.push_back(Call([&] { return get_fn_expr_argtype(fcinfo->flinfo, i); }));
+  cache.shape_identity = 1;
+}
+
+Scorer* ReadColumns(FunctionCallInfo fcinfo) {
+  if (PG_ARGISNULL(0)) return nullptr;
+  ScorerCache& cache = ScorerCache::Of(fcinfo);
+  if (cache.shape_identity == 0) DescribeColumns(fcinfo, cache);
+  return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + kFirstColumnArgument);
+}
+
+Scorer* ReadJsonValue(FunctionCallInfo fcinfo, Datum jsonb) {
+  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
+  return scorer.ReadJson(jsonb) ? &scorer : nullptr;
+}
+
+Scorer* ReadJsonb(FunctionCallInfo fcinfo) { return ReadJsonValue(fcinfo, PG_GETARG_DATUM(1)); }
+
+Scorer* ReadText(FunctionCallInfo fcinfo) {
+  return ReadJsonValue(fcinfo, Call([&] {
+                         return DirectFunctionCall1(
+                             jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(1))));
+                       }));
+}
+
+std::optional<double> PredictionOf(const Scorer* scorer) {
+  if (scorer == nullptr) return std::nullopt;
+  const std::optional<double> prediction = scorer->predictor.Predict(scorer->inputs);
+  if (prediction && !std::isfinite(*prediction))
+    throw Error(ErrorKind::kOutOfRange, "the prediction is too large for double precision");
+  return prediction;
+}
+
+Datum Predict(FunctionCallInfo fcinfo, Reader read) {
+  const std::optional<double> prediction = PredictionOf(read(fcinfo));
+  if (!prediction) PG_RETURN_NULL();
+  PG_RETURN_FLOAT8(*prediction);
+}
+
+Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
+  const double level = PG_GETARG_FLOAT8(2);
+  const double weight = PG_GETARG_FLOAT8(3);
+  if (!(level > 0 && level < 1))
+    throw Error(ErrorKind::kInvalidParameter, "level must lie between 0 and 1");
+  if (!(weight > 0)) throw Error(ErrorKind::kInvalidParameter, "weight must be positive");
+  Scorer* scorer = read(fcinfo);
+  const std::optional<double> prediction = PredictionOf(scorer);
+  if (!prediction || scorer->model.IsPenalized() || scorer->model.ResidualDegrees() <= 0)
+    return RowDatum(fcinfo, {prediction, Cell(), Cell()});
+
+  if (scorer->last_level != level) {
+    const auto degrees = static_cast<double>(scorer->model.ResidualDegrees());
+    scorer->last_reach = -StudentQuantile((1 - level) / 2, degrees) *
+                         std::sqrt(scorer->model.residual_squares / degrees);
+    scorer->last_level = level;
+  }
+  const double reach =
+      scorer->last_reach * std::sqrt(1 / weight + scorer->predictor.Leverage(scorer->inputs));
+  return RowDatum(fcinfo, {prediction, *prediction - reach, *prediction + reach});
+}
+
+}  // namespace
+
+UFL_SQL_FUNCTION(ufl_qa_predict_record) { return Predict(fcinfo, ReadRecord); }
+UFL_SQL_FUNCTION(ufl_qa_predict_jsonb) { return Predict(fcinfo, ReadJsonb); }
+UFL_SQL_FUNCTION(ufl_qa_predict_text) { return Predict(fcinfo, ReadText); }
+UFL_SQL_FUNCTION(ufl_qa_predict_columns) { return Predict(fcinfo, ReadColumns); }
+
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_record) { return PredictInterval(fcinfo, ReadRecord); }
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_jsonb) { return PredictInterval(fcinfo, ReadJsonb); }
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_text) { return PredictInterval(fcinfo, ReadText); }
+
+}  // namespace ufl::pg
