@@ -83,17 +83,19 @@ int64_t ReportedWrites(Oid table) {
   return writes;
 }
 
-int64_t WritesSince(Relation table, const stored::Baseline& baseline) {
-  const int64_t writes = CountWrites(table);
-  // After a crash or a reset the counters start again from 0.
-  return writes < baseline.writes() ? writes : writes - baseline.writes();
+int64_t Writes(Oid table) {
+  return Call([&] { return PendingWrites(table) + ReportedWrites(table); });
 }
 
 }  // namespace
 
-int64_t CountWrites(Relation table) {
-  const Oid id = RelationGetRelid(table);
-  return Call([&] { return PendingWrites(id) + ReportedWrites(id); });
+int64_t CountWrites(Relation table) { return Writes(RelationGetRelid(table)); }
+
+int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
+  const int64_t writes = Writes(table);
+  if (writes >= baseline.writes()) return writes - baseline.writes();
+  // The learner has yet to report its own, or a crash or a reset has set the counters to 0.
+  return writes >= baseline.reported_writes() ? writes - baseline.reported_writes() : writes;
 }
 
 flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuilder& out,
@@ -113,8 +115,9 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
   const TransactionId horizon =
       TransactionIdIsValid(own) && TransactionIdPrecedes(own, snapshot->xmax) ? own
                                                                               : snapshot->xmax;
+  const int64_t reported = Call([&] { return ReportedWrites(RelationGetRelid(table)); });
   return stored::CreateBaselineDirect(out, table->rd_node.relNode, horizon, pages,
-                                      AllVisiblePages(table), writes, &probes);
+                                      AllVisiblePages(table), writes, &probes, reported);
 }
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
@@ -155,7 +158,7 @@ double ChangedRows(Relation table, const stored::Description& description, Snaps
     on_pages += static_cast<double>(ChangedOnPage(table, pages, *probe, snapshot)) * learned_pages /
                 baseline.probes()->size();
   }
-  const auto counted = static_cast<double>(WritesSince(table, baseline));
+  const auto counted = static_cast<double>(WritesSince(RelationGetRelid(table), baseline));
   const double touched_pages =
       static_cast<double>(baseline.all_visible_pages()) - AllVisiblePages(table);
   // A page that is no longer all-visible has at least one changed row. If the counters don't show

@@ -15,6 +15,7 @@ namespace ufl::pg {
 // The rows inserted, updated and deleted so far, by the server's statistics. Read it before taking
 // the snapshot to learn under: a write must rather count twice than not at all.
 [[nodiscard]] int64_t CountWrites(Relation table);
+[[nodiscard]] int64_t WritesSince(Oid table, const stored::Baseline& baseline);
 
 // The probes take about `bytes` at most.
 [[nodiscard]] flatbuffers::Offset<stored::Baseline> RecordBaseline(
