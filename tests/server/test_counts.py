@@ -62,3 +62,18 @@ def test_the_callers_snapshot_of_the_statistics_stays(db):
     before = db.run(taken)
     assert db.run(DETAIL, FEW_PAGES)[0][1] == "model"
     assert db.run(taken) == before
+
+
+def test_writes_that_the_learner_has_yet_to_report_are_no_reset(db, connect):
+    db.run("INSERT INTO events VALUES (0, 0, 0); SELECT ufl_qa.learn('events')")
+    assert connect().value("SELECT state FROM ufl_qa.status") == "fresh"
+
+
+def test_new_values_in_reused_space_are_planned_no_worse_than_stock(db):
+    query = "SELECT * FROM events WHERE id > 60000"
+    db.run("CREATE INDEX ON events (id); DELETE FROM events WHERE id <= 6000")
+    db.run("VACUUM ANALYZE events")
+    db.run("INSERT INTO events SELECT i, 0, 0 FROM generate_series(60001, 65000) i")
+    learned = db.plan(query)["Plan Rows"]
+    db.run("SET ufl_qa.enable = off")
+    assert learned >= db.plan(query)["Plan Rows"] > 100

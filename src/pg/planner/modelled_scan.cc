@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/freshness.h"
 #include "pg/catalog/model_cache.h"
 
 extern "C" {
@@ -39,6 +40,15 @@ bool ReachesPastLargest(const estimate::Predicate& rows, const estimate::Model& 
       const auto spans = condition.values.spans();
       return spans.front().begin > estimate::kFirstValue &&
              spans.back().end >= model.columns()[condition.column].cells();
+    });
+  });
+}
+
+// Whether each term asks some column for values that it never held.
+bool AsksForNewValues(const estimate::Predicate& rows, const estimate::Model& model) {
+  return std::ranges::all_of(rows.terms(), [&](const estimate::Conjunction& term) {
+    return std::ranges::any_of(term, [&](const estimate::Condition& condition) {
+      return model.columns()[condition.column].Share(condition.values) == 0;
     });
   });
 }
@@ -109,7 +119,13 @@ double ModelledScan::Selectivity(const estimate::Predicate& rows, List* clauses)
   if (share == 0) share = model.UnseenShare();
   const double learned_pages = table_->description()->baseline()->pages();
   const double pages = rel_->pages;
-  if (pages <= std::max(learned_pages, kAssumedPages)) return share;
+  if (pages <= std::max(learned_pages, kAssumedPages)) {
+    if (!AsksForNewValues(rows, model)) return share;
+    // New rows can fill free space, where only the counters show them.
+    const auto writes = static_cast<double>(WritesSince(root_->simple_rte_array[rel_->relid]->relid,
+                                                        *table_->description()->baseline()));
+    return std::max(share, std::min(StockSelectivity(clauses), writes / model.table_rows()));
+  }
 
   double unknown_pages = pages - learned_pages;
   const std::shared_ptr<const RecentRows> recent = table_->Recent(rel_->pages);
