@@ -1,6 +1,9 @@
 #include "core/regress/sum_cofactors.h"
 
 #include <algorithm>
+#include <cmath>
+#include <map>
+#include <set>
 
 #include "core/regress/conditioning.h"
 #include "core/regress/pass_state.h"
@@ -9,8 +12,11 @@ namespace ufl {
 namespace {
 
 template <class Scalar>
-Attempt SumIn(JoinWalk& walk, const CofactorSpec& spec, LevelNamer name, LevelOrder order) {
+Attempt SumIn(JoinWalk& walk, const CofactorSpec& spec, const std::set<size_t>& unshifted,
+              LevelNamer name, LevelOrder order) {
   PassState<Scalar> state(walk, spec);
+  for (const size_t feature : unshifted)
+    state.sums.shift(state.layout.positions[feature]).emplace();
   PassUp(state);
   PassDown(state);
   Attempt attempt;
@@ -25,14 +31,47 @@ Attempt SumIn(JoinWalk& walk, const CofactorSpec& spec, LevelNamer name, LevelOr
   return attempt;
 }
 
+// The features whose shift dwarfs their values. It came from another group, or from a row that was
+// dropped for a missing value elsewhere.
+std::set<size_t> Dwarfed(const CofactorMatrix& matrix) {
+  std::set<size_t> features;
+  for (size_t t = 1; t <= matrix.terms.size(); ++t) {
+    const double squares = matrix.Cofactor(t, t).hi;
+    const bool small_zeros = squares == 0 && matrix.Cofactor(t, 0).hi == 0 &&
+                             std::abs(matrix.terms[t - 1].shift.hi) < 0x1p20;
+    if (!small_zeros && squares < 1e-12 * matrix.sums(t, t).hi)
+      features.insert(matrix.terms[t - 1].feature);
+  }
+  return features;
+}
+
 }  // namespace
 
 Attempt SumCofactors(const JoinTree& tree, std::span<RowSource* const> sources,
                      const CofactorSpec& spec, Care care, LevelNamer name, LevelOrder order) {
-  JoinWalk walk(tree, sources);
-  if (care.reduced) walk.Reduce();
-  return care.precise ? SumIn<DoubleDouble>(walk, spec, name, order)
-                      : SumIn<double>(walk, spec, name, order);
+  std::set<size_t> unshifted;
+  const auto sum = [&] {
+    JoinWalk walk(tree, sources);
+    if (care.reduced) walk.Reduce();
+    return care.precise ? SumIn<DoubleDouble>(walk, spec, unshifted, name, order)
+                        : SumIn<double>(walk, spec, unshifted, name, order);
+  };
+  Attempt attempt = sum();
+  if (attempt.shift_strays && !care.reduced) return attempt;
+
+  // Only the groups that lost digits take the second sums: the others may need their shifts.
+  std::map<std::vector<std::optional<std::string>>, Group*> dwarfed;
+  for (Group& group : attempt.groups) {
+    std::set<size_t> features = Dwarfed(group.cofactors);
+    if (!features.empty()) dwarfed[group.key] = &group;
+    unshifted.merge(features);
+  }
+  if (dwarfed.empty()) return attempt;
+  for (Group& group : sum().groups) {
+    if (const auto found = dwarfed.find(group.key); found != dwarfed.end())
+      *found->second = std::move(group);
+  }
+  return attempt;
 }
 
 bool NeedsPrecision(const CofactorSpec& spec, double input_rows) {
