@@ -89,10 +89,19 @@ bool AnyQuery(Query* query, bool (*test)(Query*)) {
 struct Receiver {
   DestReceiver base;
   FunctionRef<void(TupleTableSlot*)> receive;
+  // One of our own ends the run in good order, so that those who catch it still know its kind.
+  std::optional<Error>* error;
 
-  static bool Receive(TupleTableSlot* slot, DestReceiver* self) {
-    Enter([&] { reinterpret_cast<Receiver*>(self)->receive(slot); });
-    return true;
+  static bool Receive(TupleTableSlot* slot, DestReceiver* base) {
+    const auto* self = reinterpret_cast<Receiver*>(base);
+    return Enter([&] {
+      try {
+        self->receive(slot);
+      } catch (const Error& error) {
+        *self->error = error;
+      }
+      return !self->error->has_value();
+    });
   }
 };
 
@@ -151,7 +160,8 @@ void RequirePrivileges(const PlannedStmt* plan) {
 
 void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
              FunctionRef<void(TupleTableSlot*)> receive) {
-  Receiver receiver{*None_Receiver, receive};
+  std::optional<Error> error;
+  Receiver receiver{*None_Receiver, receive, &error};
   receiver.base.receiveSlot = Receiver::Receive;
   Call([&] {
     QueryDesc* run = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot,
@@ -162,6 +172,7 @@ void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
     ExecutorEnd(run);
     FreeQueryDesc(run);
   });
+  if (error) throw Error(*error);
 }
 
 }  // namespace ufl::pg
