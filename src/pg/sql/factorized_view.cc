@@ -130,14 +130,25 @@ class Lister {
                 "Take a path from the column place.");
   }
 
-  [[nodiscard]] Cell ValueOf(const ViewPiece& piece) const {
-    if (piece.kind != Kind::kValue) return {};
+  [[nodiscard]] std::optional<std::string> TextOf(const ViewPiece& piece) const {
     const StoredColumn& column = view_.RowsOf(piece.node).values[piece.column];
     const uint32_t row = browser_.RowOf(piece);
-    if (column.codes.empty())
-      return std::isnan(column.high[row]) ? Cell() : NumberText(column.high[row]);
-    const Place place{view_.tree()[piece.node].input, piece.column};
-    return column.codes[row] == 0 ? Cell() : source_.LevelText(place, column.codes[row]);
+    if (column.codes.empty() ? std::isnan(column.high[row]) : column.codes[row] == 0) return {};
+    if (column.codes.empty()) return NumberText(column.high[row]);
+    return source_.LevelText({view_.tree()[piece.node].input, piece.column}, column.codes[row]);
+  }
+
+  // A product is known by the values among its factors.
+  [[nodiscard]] std::optional<std::string> ValueOf(const ViewPiece& piece) const {
+    if (piece.kind == Kind::kValue) return TextOf(piece);
+    if (piece.kind != Kind::kBranch && piece.kind != Kind::kRow) return {};
+    std::optional<std::string> values;
+    ForEachShown(piece, [&](int /*number*/, const ViewPiece& child) {
+      if (child.kind != Kind::kValue) return;
+      values = (values ? *values + ", " : "") + reading_.names[OutputOf(child.node, child.column)] +
+               "=" + TextOf(child).value_or("NULL");
+    });
+    return values;
   }
 
   // A value that is shown as a level has its sum in the column before it.

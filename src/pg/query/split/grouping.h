@@ -48,7 +48,10 @@ class Grouping {
   [[nodiscard]] const List* KeysOf(int item) const { return states_[item].keys; }
   // The rest of an attached item's conditions. They refer to it alone.
   [[nodiscard]] const List* FiltersOf(int item) const { return states_[item].filters; }
-  [[nodiscard]] const char* ReasonOf(int group) const { return states_[group].reason; }
+  // Why PostgreSQL joins several tables for the group; else null.
+  [[nodiscard]] const char* ReasonOf(int group) const {
+    return states_[group].reason != nullptr ? states_[group].reason : parts_->WhyJoinsWithin(group);
+  }
 
   [[nodiscard]] const JoinParts& parts() const { return *parts_; }
   [[nodiscard]] const List* classes() const { return classes_; }

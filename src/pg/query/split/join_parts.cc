@@ -1,5 +1,7 @@
 #include "pg/query/split/join_parts.h"
 
+#include <algorithm>
+
 #include "pg/backend/lists.h"
 #include "pg/query/equality.h"
 #include "pg/query/split/flatten.h"
@@ -158,6 +160,13 @@ bool AttachAsFilter(Node* condition, JoinParts* parts) {
   return true;
 }
 
+bool HasJoin(void* query) {
+  return AnyNode(query, [](Node* node) {
+    return IsA(node, JoinExpr) ||
+           (IsA(node, FromExpr) && list_length(As<FromExpr>(node)->fromlist) > 1);
+  });
+}
+
 Bitmapset* ItemsWithEntries(const List* items, const Bitmapset* entries) {
   Bitmapset* found = nullptr;
   for (int i = 0; i < list_length(items); ++i) {
@@ -183,6 +192,26 @@ Bitmapset* JoinParts::LateralItemsOf(int item) const {
     }
   }
   return bms_del_member(ItemsWithEntries(items, entries), item);
+}
+
+const char* JoinParts::WhyJoinsWithin(int item) const {
+  const Item* own = Nth<Item>(items, item);
+  const Bitmapset* leaves = get_relids_in_jointree(own->node, false);
+  if (bms_num_members(leaves) > 1)
+    return own->kind == JoinKind::kInner ? "it is a FULL JOIN" : "an outer join pads it as a whole";
+  const RangeTblEntry* entry = rt_fetch(bms_singleton_member(leaves), query->rtable);
+  if (entry->rtekind == RTE_CTE) {
+    const bool joins = std::ranges::any_of(Each<CommonTableExpr>(query->cteList), [&](auto* cte) {
+      return strcmp(cte->ctename, entry->ctename) == 0 && HasJoin(cte->ctequery);
+    });
+    return joins ? "it is a CTE that must run on its own" : nullptr;
+  }
+  if (!HasJoin(entry->subquery)) return nullptr;
+  if (entry->security_barrier) return "it is a security barrier";
+  if (const char* why = WhyNotPlainJoin(entry->subquery)) return why;
+  return own->kind == JoinKind::kInner  ? "it is a subquery that must run on its own"
+         : own->kind == JoinKind::kLeft ? "an outer join pads it as a whole"
+                                        : "it only filters";
 }
 
 JoinParts* TakeApart(Query* flattened) {

@@ -27,6 +27,8 @@ struct JoinParts {
   [[nodiscard]] Bitmapset* ItemsOf(void* expression) const;
   // Those that a LATERAL entry of the item refers to.
   [[nodiscard]] Bitmapset* LateralItemsOf(int item) const;
+  // Why PostgreSQL must run a join that lies within the item; null if none does.
+  [[nodiscard]] const char* WhyJoinsWithin(int item) const;
 };
 
 // EXISTS, NOT EXISTS and IN that test keys of one item become items, of kind semi or anti.
