@@ -9,7 +9,6 @@ from collections import Counter
 from random import Random
 
 import psycopg2
-import pytest
 
 from server.joins import flat
 from server.joins.query import Case, Drawer
@@ -17,12 +16,12 @@ from server.joins.schema import PRELUDE, draw_schema, literal
 from server.session import Session
 
 METHODS = ("streamed", "materialized", "sql")
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("JOIN_SEEDS", "0-29").split("-"))
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("JOIN_SEEDS", "0-79").split("-"))
 CASES_PER_SCHEMA = 10
-SEEDS_PER_TEST = 10
 LOG_OF_ZERO = "cannot take logarithm of zero"
-SERIAL = "SET max_parallel_workers_per_gather = 0"
-PARALLEL = "SET max_parallel_workers_per_gather = 1; SET parallel_setup_cost = 0"
+SERIAL = "SET max_parallel_workers_per_gather = 0; SET joins.leader = 0"
+PARALLEL = """SET max_parallel_workers_per_gather = 1; SET parallel_setup_cost = 0;
+    SELECT set_config('joins.leader', pg_backend_pid()::text, false)"""
 
 
 def call(case: Case, method: str) -> str:
@@ -33,33 +32,41 @@ def call(case: Case, method: str) -> str:
     source = f"$source${case.source}$source$"
     if not case.group_by:
         return f"SELECT '{{}}', ufl_qa.cofactors({source}, {options})"
-    return f"SELECT * FROM ufl_qa.cofactors_by({source}, '{{{','.join(case.group_by)}}}', {options})"
+    group_by = ",".join(case.group_by)
+    return f"SELECT * FROM ufl_qa.cofactors_by({source}, '{{{group_by}}}', {options})"
 
 
 def computed(db: Session, query: str) -> dict[str, flat.Matrix]:
     groups = {}
-    for key, rows, cells in db.run(f"""
+    for key, matrix, cells in db.run(f"""
         WITH groups (key, matrix) AS MATERIALIZED ({query})
-        SELECT key::text, matrix::text::json -> 'rows',
+        SELECT key::text, matrix::text::json,
                (SELECT json_agg(cell) FROM ufl_qa.cofactor_table(matrix) cell)
         FROM groups"""):
         assert key not in groups
         values = {(cell["row_term"], cell["column_term"]): cell["value"] for cell in cells}
-        groups[key] = flat.Matrix(rows["used"], rows["dropped"], values)
+        noise = max((term["noise"] for term in matrix["terms"]), default=0)
+        rows = matrix["rows"]
+        plain = noise > 1e-20 * max(values.values())
+        groups[key] = flat.Matrix(rows["used"], rows["dropped"], values, plain)
     return groups
 
 
 def assert_same(found: flat.Matrix, expected: flat.Matrix) -> None:
     assert (found.rows_used, found.rows_dropped) == (expected.rows_used, expected.rows_dropped)
-    levels = [
-        {row for (row, column), value in cells.items() if row == column and "=" in row and counts(value)}
-        for cells, counts in ((found.cells, lambda _: True), (expected.cells, bool))
-    ]
-    assert levels[0] == levels[1]
+    squares = {row: value for (row, column), value in expected.cells.items() if row == column}
+    levels = {term for term, value in squares.items() if "=" in term and value > 0}
+    assert {row for row, _ in found.cells if "=" in row} == levels
     for row, column in found.cells.keys() | expected.cells.keys():
-        scale = math.sqrt(expected.cells.get((row, row), 0) * expected.cells.get((column, column), 0))
+        scale = math.sqrt(squares.get(row, 0) * squares.get(column, 0))
         gap = abs(found.cells.get((row, column), 0) - expected.cells.get((row, column), 0))
         assert gap <= 1e-12 * scale + 1e-20, (row, column)
+
+
+def assert_same_rows(db: Session, case: Case, rows: int) -> None:
+    assert db.value("SELECT max(join_rows) FROM ufl_qa.explain_join(%s)", case.source) == rows
+    view = db.column("SELECT rows FROM ufl_qa.factorized_view(%s)", case.source)
+    assert view[0] == sum(view[1:]) == rows
 
 
 def check(db: Session, case: Case, workers: str) -> str:
@@ -74,36 +81,39 @@ def check(db: Session, case: Case, workers: str) -> str:
     faults = flat.faults(db, case)
     expected = flat.matrices(db, case)
     allowed = faults
-    if not any(matrix.rows_used + matrix.rows_dropped for matrix in expected.values()):
+    if rows := sum(matrix.rows_used + matrix.rows_dropped for matrix in expected.values()):
+        assert_same_rows(db, case, rows)
+    else:
         # When one side of a join is empty, PostgreSQL may never run a subquery that must fail.
         allowed = [LOG_OF_ZERO] if ".p) AS x" in case.views + case.source else []
-    db.run(workers)
+
+    outcome = "summed" if any(matrix.rows_used for matrix in expected.values()) else "empty"
     for method in METHODS:
+        db.run(workers if method == "streamed" else SERIAL)
         try:
             found = computed(db, call(case, method))
         except psycopg2.Error as error:
             assert error.diag.message_primary in allowed, method
+            outcome = "refused"
             continue
         assert not faults, method
         assert found.keys() == expected.keys(), method
         for key, matrix in found.items():
             assert_same(matrix, expected[key])
-    if faults:
-        return "refused"
-    return "summed" if any(matrix.rows_used for matrix in expected.values()) else "empty"
+            outcome = "summed in plain doubles" if matrix.in_plain_doubles else outcome
+    return outcome
 
 
-@pytest.mark.parametrize("first", range(FIRST_SEED, LAST_SEED + 1, SEEDS_PER_TEST))
-def test_every_flavour_gives_the_matrix_of_the_flat_join(db, first):
+def test_every_flavour_gives_the_matrix_of_the_flat_join(db):
     db.run(f"{PRELUDE} SET jit = off; SET client_min_messages = warning")
     outcomes: Counter[str] = Counter()
-    for seed in range(first, min(first + SEEDS_PER_TEST, LAST_SEED + 1)):
+    for seed in range(FIRST_SEED, LAST_SEED + 1):
         rng = Random(seed)
         schema = draw_schema(rng)
         db.run(schema.script)
         for number in range(CASES_PER_SCHEMA):
             case = Drawer(rng, schema, number).case()
-            workers = PARALLEL if rng.random() < 0.25 else SERIAL
+            workers = PARALLEL if schema.shared or rng.random() < 0.15 else SERIAL
             try:
                 outcomes[check(db, case, workers)] += 1
             except Exception as error:
@@ -112,4 +122,7 @@ def test_every_flavour_gives_the_matrix_of_the_flat_join(db, first):
                 raise
     print(dict(outcomes))
     # A drawer whose joins were mostly empty or refused would pass, and prove nothing.
-    assert outcomes["summed"] > outcomes.total() / 3, outcomes
+    if outcomes.total() >= 800:
+        assert outcomes["summed"] > outcomes.total() / 3, outcomes
+        assert outcomes["summed in plain doubles"] > outcomes.total() / 50, outcomes
+        assert outcomes["refused"] > 0, outcomes

@@ -15,6 +15,7 @@ class Matrix:
     rows_used: int = 0
     rows_dropped: int = 0
     cells: dict[tuple[str, str], float] = field(default_factory=dict)
+    in_plain_doubles: bool = False
 
 
 def _terms(case: Case) -> str:

@@ -17,6 +17,13 @@ CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', determini
 CREATE TYPE mood AS ENUM ('sad', 'calm', 'glad');
 CREATE TYPE pair AS (m int, n text);
 CREATE DOMAIN code AS int CHECK (VALUE >= 0);
+CREATE FUNCTION dawdles(key bigint) RETURNS boolean STABLE PARALLEL SAFE LANGUAGE plpgsql AS $$
+BEGIN
+  IF key = 0 AND current_setting('joins.leader', true) = pg_backend_pid()::text THEN
+    PERFORM pg_sleep(0.004);
+  END IF;
+  RETURN true;
+END $$;
 """
 
 # Types that compare with one another, and values of which some are equal though spelled apart.
@@ -45,6 +52,8 @@ class Schema:
     script: str
     # False if the tables' odd keys differ in type, so that UNION can't be trusted to unite them.
     uniform: bool
+    # t0 then holds the leader up in its first partition, so that a worker gets the second.
+    shared: bool
 
 
 def literal(value: object) -> str:
@@ -85,7 +94,7 @@ def _insert(table: str, rows: list[list[object]]) -> str:
     return f"INSERT INTO {table} ({', '.join(COLUMNS)}) VALUES {values};" if rows else ""
 
 
-def _table(rng: Random, name: str, odd_type: str, rows: list[list[object]]) -> str:
+def _table(rng: Random, name: str, odd_type: str, rows: list[list[object]], parted: bool) -> str:
     integers = ["int2", "int4", "int4", "int8"]
     columns = f"""a {rng.choice(integers)}, gone text, b {rng.choice(integers)}, o {odd_type},
         x {rng.choice(["float8", "float8", "numeric"])}, p float8,
@@ -104,7 +113,7 @@ def _table(rng: Random, name: str, odd_type: str, rows: list[list[object]]) -> s
         f"""{create}; CREATE TABLE {name}_heir (extra int) INHERITS ({name});
             {early} {_insert(f"{name}_heir", rows[1::2])}""",
     ]
-    return f"{rng.choice(layouts)} ALTER TABLE {name} DROP gone;"
+    return f"{layouts[2] if parted else rng.choice(layouts)} ALTER TABLE {name} DROP gone;"
 
 
 def draw_schema(rng: Random) -> Schema:
@@ -114,12 +123,18 @@ def draw_schema(rng: Random) -> Schema:
     size = rng.choice([9, 12, 40])
     script = "DROP SCHEMA IF EXISTS drawn CASCADE; CREATE SCHEMA drawn;"
     script += "SET search_path = drawn, public;\n"
+    shared = rng.random() < 0.12
     for number, name in enumerate(TABLES):
-        script += _table(rng, name, odd_types[number], _rows(rng, number, odd_values, size)) + "\n"
+        rows = _rows(rng, number, odd_values, size)
+        script += _table(rng, name, odd_types[number], rows, shared and number == 0) + "\n"
     if rng.random() < 0.5:
         script += f"ANALYZE {', '.join(TABLES)};"
-    if rng.random() < 0.4:
-        # Tables that seem large are summed in plain doubles first, and by parallel workers.
-        script += """UPDATE pg_class SET relpages = 1, reltuples = 10 ^ (3 + ascii(right(relname, 1)) % 3)
-            WHERE relnamespace = 'drawn'::regnamespace AND relkind = 'r';"""
-    return Schema(script, uniform=len(set(odd_types)) == 1)
+    # Tables that seem large are summed in plain doubles first, and by parallel workers.
+    if shared or rng.random() < 0.5:
+        script += f"""UPDATE pg_class SET relpages = 1, reltuples = 1e7
+            WHERE relnamespace = 'drawn'::regnamespace AND relkind = 'r'
+            AND relname ~ '{"t0" if shared else rng.choice(["t", "t[01]"])}';"""
+    if shared:
+        script += "ALTER TABLE t0 RENAME TO slow;"
+        script += "CREATE VIEW t0 AS SELECT * FROM slow WHERE dawdles(a);"
+    return Schema(script, len(set(odd_types)) == 1, shared)

@@ -14,7 +14,8 @@ constexpr const char* kFloats = R"(ARRAY(
         WHEN x = 0 OR @abs(x) = 'Infinity' THEN x::@numeric
         WHEN x <> 'NaN' THEN (
           SELECT @round((x / @power(2::@float8, k))::@int8::@numeric * @power(2::@numeric, GREATEST(k, 0))
-              * @power(5::@numeric, GREATEST(0 - k, 0)) * @concat('1e', LEAST(k, 0))::@numeric, 16 - (k * 3 / 10))
+              * @power(5::@numeric, GREATEST(0 - k, 0)) * @concat('1e', LEAST(k, 0))::@numeric,
+            32 - @log(@abs(x))::@int4)
           FROM (SELECT GREATEST((@ln(@abs(x)) / @ln(2::@float8))::@int4 - 58, '-1074') AS k) k)
         END
       FROM (SELECT @unnest(ARRAY[{values}]::@float8[]) AS x) x))";
