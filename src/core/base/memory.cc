@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <cstring>
 #include <new>
 
 #include "core/base/error.h"
@@ -23,13 +24,16 @@ std::align_val_t AlignmentFor(size_t bytes) {
   return std::align_val_t{bytes >= 1024 ? kCacheLine : alignof(std::max_align_t)};
 }
 
+void CheckRoomFor(size_t bytes) {
+  if (bytes <= ceiling - std::min(ceiling, bytes_in_use)) return;
+  throw Error(ErrorKind::kMemoryLimit, "this call needs more memory than ufl_qa.memory_limit", "",
+              "Raise ufl_qa.memory_limit.");
+}
+
 }  // namespace
 
 void* Allocate(size_t bytes) {
-  if (bytes > ceiling - std::min(ceiling, bytes_in_use)) {
-    throw Error(ErrorKind::kMemoryLimit, "this call needs more memory than ufl_qa.memory_limit", "",
-                "Raise ufl_qa.memory_limit.");
-  }
+  CheckRoomFor(bytes);
   void* block = ::operator new(bytes, AlignmentFor(bytes));
   // Large tables are probed at random, and their page faults would cost more than filling them.
   if (bytes >= kHugePage) madvise(block, bytes, MADV_HUGEPAGE);
@@ -40,6 +44,42 @@ void* Allocate(size_t bytes) {
 void Release(void* block, size_t bytes) noexcept {
   bytes_in_use -= bytes;
   ::operator delete(block, AlignmentFor(bytes));
+}
+
+ZeroedBytes::~ZeroedBytes() {
+  if (size_ < kHugePage) {
+    Release(data_, size_);
+  } else {
+    munmap(data_, size_);
+    bytes_in_use -= size_;
+  }
+}
+
+void ZeroedBytes::GrowTo(size_t size) {
+  const bool was_mapped = size_ >= kHugePage;
+  size = std::max(size, size_ + (was_mapped ? size_ / 8 : size_));
+  ZeroedBytes grown;
+  if (size < kHugePage) {
+    grown.data_ = std::memset(Allocate(size), 0, size);
+  } else {
+    size = (size + kHugePage - 1) / kHugePage * kHugePage;
+    const size_t added = size - (was_mapped ? size_ : 0);
+    CheckRoomFor(added);
+    void* pages = was_mapped ? mremap(data_, size_, size, MREMAP_MAYMOVE)
+                             : mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (pages == MAP_FAILED) throw std::bad_alloc();
+    madvise(pages, size, MADV_HUGEPAGE);
+    bytes_in_use += added;
+    grown.data_ = pages;
+    if (was_mapped) {
+      data_ = nullptr;
+      size_ = 0;
+    }
+  }
+  grown.size_ = size;
+  if (size_ > 0) std::memcpy(grown.data_, data_, size_);
+  *this = std::move(grown);
 }
 
 size_t BytesInUse() { return bytes_in_use; }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace ufl {
@@ -21,6 +22,30 @@ class MemoryLimit {
 
  private:
   size_t outer_ceiling_;
+};
+
+// Counted bytes that start as zeros. A large block is pages of its own, which the kernel zeroes
+// when they are first touched, and moves without copying.
+class ZeroedBytes {
+ public:
+  ZeroedBytes() = default;
+  ZeroedBytes(ZeroedBytes&& other) noexcept { *this = std::move(other); }
+  ZeroedBytes& operator=(ZeroedBytes&& other) noexcept {
+    std::swap(data_, other.data_);
+    std::swap(size_, other.size_);
+    return *this;
+  }
+  ~ZeroedBytes();
+
+  // To at least this size, with room to spare if it has grown before.
+  void GrowTo(size_t size);
+
+  [[nodiscard]] void* data() const { return data_; }
+  [[nodiscard]] size_t size() const { return size_; }
+
+ private:
+  void* data_ = nullptr;
+  size_t size_ = 0;
 };
 
 template <class T>

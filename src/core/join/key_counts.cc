@@ -20,13 +20,13 @@ bool AllMatch(std::span<const uint32_t> keys) {
 }  // namespace
 
 void KeyCounts::Add(std::span<const uint32_t> keys, const RowCounts& counts, size_t key_count) {
-  counts_.resize(key_count);
+  counts_.GrowTo(key_count);
   for (size_t i = 0; i < keys.size(); ++i)
     counts_[keys[i]] = AddCounts(counts_[keys[i]], counts[i]);
 }
 
 void KeyCounts::Seal(JoinKind kind, size_t key_count) {
-  counts_.resize(key_count);
+  counts_.GrowTo(key_count);
   if (kind == JoinKind::kSemi || kind == JoinKind::kAnti) {
     std::ranges::fill(counts_, kind == JoinKind::kSemi ? 1 : 0);
     counts_[0] = kind == JoinKind::kAnti ? 1 : 0;

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <span>
 
-#include "core/base/memory.h"
+#include "core/base/array.h"
 #include "core/join/join_tree.h"
 #include "core/join/row_counts.h"
 
@@ -24,7 +24,7 @@ class KeyCounts {
   [[nodiscard]] int64_t operator[](size_t key) const { return counts_[key]; }
 
  private:
-  Vector<int64_t> counts_;
+  Array<int64_t> counts_;
   // As under a primary key. Multiplying then needs no look-up.
   bool matches_count_one_ = false;
 };

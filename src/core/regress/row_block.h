@@ -8,8 +8,8 @@
 #include <random>
 #include <span>
 
+#include "core/base/array.h"
 #include "core/base/double_double.h"
-#include "core/base/memory.h"
 
 namespace ufl {
 
@@ -84,14 +84,12 @@ class RowBlock {
   // Makes sure that there are this many rows.
   void Reserve(size_t rows) {
     rows_ = std::max(rows_, rows);
-    high_.resize(rows_ * width_ + kLanes);
-    low_.resize(high_.size());
+    high_.GrowTo(rows_ * width_ + kLanes);
+    low_.GrowTo(high_.size());
   }
 
   [[nodiscard]] size_t rows() const { return rows_; }
-  [[nodiscard]] RowView view() const {
-    return {const_cast<double*>(high_.data()), const_cast<double*>(low_.data()), width_};
-  }
+  [[nodiscard]] RowView view() const { return {high_.data(), low_.data(), width_}; }
   // The value of a sum.
   [[nodiscard]] DoubleDouble Sum(size_t row, size_t column) const {
     return view().At<DoubleDouble>(row, column).Normalized();
@@ -100,8 +98,8 @@ class RowBlock {
  private:
   size_t rows_ = 0;
   size_t width_ = 0;
-  Vector<double> high_;
-  Vector<double> low_;
+  Array<double> high_;
+  Array<double> low_;
 };
 
 // Seeded alike in every pass, so that the same rows give the same sums.

@@ -57,10 +57,12 @@ void Dictionary::Insert(std::span<const std::string_view> strings, uint32_t* ids
     const std::string_view string = strings[i];
     const auto matches = [&](uint32_t id) { return Matches(id, sketches_[i], string); };
     const auto keep = [&] {
-      entries_.push_back(sketches_[i]);
-      if (string.size() <= kShort) return;
-      entries_.back().tail = long_strings_.size();
-      long_strings_.insert(long_strings_.end(), string.begin(), string.end());
+      Entry entry = sketches_[i];
+      if (string.size() > kShort) {
+        entry.tail = long_strings_.size();
+        long_strings_.Append(string);
+      }
+      entries_.Append(entry);
     };
     ids[i] = string.data() == nullptr ? 0 : ids_.Insert(ids[i], matches, keep);
   }

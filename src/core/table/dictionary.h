@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/memory.h"
+#include "core/base/array.h"
 #include "core/table/id_table.h"
 
 namespace ufl {
@@ -35,8 +35,8 @@ class Dictionary {
   [[nodiscard]] bool Matches(uint32_t id, const Entry& sketch, std::string_view string) const;
 
   IdTable ids_;
-  Vector<Entry> entries_ = {{}};
-  Vector<char> long_strings_;
+  Array<Entry> entries_{1};
+  Array<char> long_strings_;
   std::vector<Entry> sketches_;  // Of the batch.
 };
 

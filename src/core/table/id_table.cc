@@ -10,8 +10,8 @@ void IdTable::Grow() {
     throw Error(ErrorKind::kLimitExceeded, "an input has more than a billion distinct values");
   }
   // While it is small, a sparser table is the cheaper one.
-  Vector<Slot> old(slots_.size() * (slots_.size() < (1U << 14) ? 4 : 2));
-  old.swap(slots_);
+  Array<Slot> old(slots_.size() * (slots_.size() < (1U << 14) ? 4 : 2));
+  std::swap(old, slots_);
   mask_ = slots_.size() - 1;
   for (size_t i = 0; i < old.size(); ++i) {
     if (i % (1U << 18) == 0) Poll();

@@ -3,7 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "core/base/memory.h"
+#include "core/base/array.h"
 
 namespace ufl {
 
@@ -55,7 +55,7 @@ class IdTable {
 
   void Grow();
 
-  Vector<Slot> slots_ = Vector<Slot>(16);
+  Array<Slot> slots_{16};
   size_t mask_ = 15;
   uint32_t count_ = 0;
 };

@@ -33,7 +33,7 @@ bool KeyIndex::Matches(uint32_t id, std::span<const KeyColumn> columns, size_t r
 
 uint32_t KeyIndex::InsertRow(std::span<const KeyColumn> columns, size_t row, uint32_t hash) {
   const auto keep = [&] {
-    for (const KeyColumn& column : columns) keys_.push_back(column.values[row]);
+    for (const KeyColumn& column : columns) keys_.Append(column.values[row]);
     ++size_;
   };
   return ids_.Insert(
@@ -77,7 +77,7 @@ void KeyIndex::Seal() {
   ids_ = IdTable();
   size_t cells = 1;
   for (const Axis& axis : axes_) cells *= size_t{axis.length} + 1;
-  grid_.resize(cells);
+  grid_.GrowTo(cells);
   for (uint32_t id = 1; id < size_; ++id) {
     if (id % (1U << 18) == 0) Poll();
     size_t cell = 0;

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "core/base/memory.h"
+#include "core/base/array.h"
 #include "core/table/id_table.h"
 #include "core/table/row_source.h"
 
@@ -47,10 +47,10 @@ class KeyIndex {
 
   size_t width_;
   size_t size_ = 1;
-  Vector<int64_t> keys_;
+  Array<int64_t> keys_;
   IdTable ids_;
   std::vector<Axis> axes_;
-  Vector<uint32_t> grid_;
+  Array<uint32_t> grid_;
 };
 
 }  // namespace ufl
