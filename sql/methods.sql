@@ -64,6 +64,8 @@ SELECT * FROM outcomes('WITH m AS MATERIALIZED (SELECT k, x FROM dims WHERE k < 
   SELECT y, z FROM facts JOIN (WITH m AS MATERIALIZED (SELECT 0 AS k, 0::float8 AS x) SELECT j, z + x AS z FROM a, m) s ON j = k');
 SELECT * FROM outcomes('SELECT y, v, n FROM (facts JOIN (VALUES (0, 2), (1, 3)) t (k, v) USING (k)) j JOIN generate_series(1, 30) WITH ORDINALITY g (i, n) USING (i)');
 SELECT * FROM outcomes('SELECT y, i FROM facts JOIN (SELECT k::text::xid AS tx FROM dims) d ON tx = k::text::xid');
+SELECT * FROM outcomes('WITH RECURSIVE t (k) AS (VALUES (1) UNION ALL SELECT k + 1 FROM t WHERE k < 3) SEARCH BREADTH FIRST BY k SET place
+  SELECT y, k FROM facts JOIN t USING (k)');
 CREATE TEMP TABLE rows_0 AS TABLE facts;
 SELECT * FROM outcomes('SELECT y, x FROM rows_0 JOIN dims USING (k)');
 DROP TABLE rows_0;

@@ -3,18 +3,12 @@
 #include <algorithm>
 
 #include "pg/backend/lists.h"
-
-extern "C" {
-#include <optimizer/clauses.h>
-}
+#include "pg/query/split/failure.h"
 
 namespace ufl::pg {
 namespace {
 
 int First(const Bitmapset* set) { return Max(bms_next_member(set, -1), 0); }
-
-// A function that can raise an error cannot be leakproof.
-bool CanFail(void* expression) { return contain_leaked_vars(As<Node>(expression)); }
 
 }  // namespace
 

@@ -5,10 +5,10 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/query/split/failure.h"
 #include "pg/query/split/flatten.h"
 
 extern "C" {
-#include <optimizer/clauses.h>
 #include <parser/parsetree.h>
 }
 
@@ -50,9 +50,8 @@ bool EvaluatesEarly(const Query* query, List* values) {
          std::ranges::any_of(Each<RangeTblEntry>(query->rtable), [](auto* entry) {
            return entry->rtekind == RTE_SUBQUERY && !entry->security_barrier &&
                   WhyNotPlainJoin(entry->subquery) == nullptr &&
-                  std::ranges::any_of(
-                      Each<TargetEntry>(entry->subquery->targetList),
-                      [](auto* target) { return contain_leaked_vars(As<Node>(target->expr)); });
+                  std::ranges::any_of(Each<TargetEntry>(entry->subquery->targetList),
+                                      [](auto* target) { return CanFail(target->expr); });
          });
 }
 

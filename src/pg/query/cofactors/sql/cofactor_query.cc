@@ -9,6 +9,8 @@
 #include "pg/query/split/guarding_views.h"
 
 extern "C" {
+#include <parser/analyze.h>
+#include <parser/parser.h>
 #include <utils/typcache.h>
 }
 
@@ -51,9 +53,23 @@ bool UsesRowOfSubquery(Query* query) {
   });
 }
 
+// The rewriter turns SEARCH and CYCLE into what has no syntax, so such a source is read anew.
+Query* Unexpanded(const Statement& statement) {
+  Query* unrewritten = Call([&]() -> Query* {
+    const bool searches = AnyNode(statement.query, [](Node* node) {
+      const auto* cte = As<CommonTableExpr>(node);
+      return IsA(node, CommonTableExpr) && (cte->search_clause || cte->cycle_clause);
+    });
+    if (!searches) return nullptr;
+    auto* raw = Nth<RawStmt>(raw_parser(statement.text, RAW_PARSE_DEFAULT), 0);
+    return parse_analyze_fixedparams(raw, statement.text, nullptr, 0, nullptr);
+  });
+  return unrewritten != nullptr ? unrewritten : WithGuardingViews(statement.query);
+}
+
 // A query has no second attempt, so it is careful from the start.
 Split SplitForSql(const Statement& statement, SplitRequest request) {
-  Query* query = WithGuardingViews(statement.query);
+  Query* query = Unexpanded(statement);
   if (!UsesRowOfSubquery(query)) {
     Split split = SplitSource(query, request, Caution::kOnlyJoinedRows);
     if (KeysCanBeGrouped(split)) return split;
