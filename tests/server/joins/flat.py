@@ -37,11 +37,12 @@ def load(db: Session, case: Case) -> bool:
         return f"nullif({text}::numeric, 'NaN') AS {name}"
 
     group = ", ".join(f"'{name}', {name}" for name in case.group_by)
+    columns = ", ".join(case.numbers + case.categories)
     weight = "weight" if case.weights else "1"
     db.run(f"""
         DROP TABLE IF EXISTS pg_temp.flat;
         CREATE TEMP TABLE flat AS
-        SELECT *, weight <> 0 AND ROW({", ".join(case.numbers + case.categories)}, weight) IS NOT NULL AS used
+        SELECT *, weight <> 0 AND ROW({columns}, weight) IS NOT NULL AS used
         FROM (SELECT {", ".join([*map(number, case.numbers), *case.categories])},
                      {weight}::numeric AS weight, jsonb_build_object({group})::text AS group_key
               FROM ({case.source} LIMIT {MOST_ROWS}) source) numbers""")
@@ -66,7 +67,8 @@ def matrices(db: Session, case: Case) -> dict[str, Matrix]:
         groups[key] = Matrix(used, total - used)
     for key, row, column, value in db.run(f"""
         SELECT group_key, i.term, j.term, sum(weight * i.value * j.value)
-        FROM flat, LATERAL ({_terms(case)}) i (term, value), LATERAL ({_terms(case)}) j (term, value)
+        FROM flat, LATERAL ({_terms(case)}) i (term, value),
+             LATERAL ({_terms(case)}) j (term, value)
         WHERE used GROUP BY 1, 2, 3"""):
         groups[key].cells[row, column] = float(value)
     return groups
