@@ -1,7 +1,7 @@
 CREATE FUNCTION ufl_qa.cofactors(
   source text, columns text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
   categorical text[] DEFAULT NULL, interactions text[] DEFAULT NULL, weights text DEFAULT NULL,
-  method text DEFAULT 'streamed'
+  folds int DEFAULT NULL, fold_by text DEFAULT NULL, method text DEFAULT 'streamed'
 ) RETURNS ufl_qa.cofactor_matrix
   AS 'MODULE_PATHNAME', 'ufl_qa_cofactors' LANGUAGE c COST 100000;
 COMMENT ON FUNCTION ufl_qa.cofactors IS 'The cofactor matrix of a source, computed without building its join';
@@ -9,7 +9,7 @@ COMMENT ON FUNCTION ufl_qa.cofactors IS 'The cofactor matrix of a source, comput
 CREATE FUNCTION ufl_qa.cofactors_by(
   source text, group_by text[], columns text[] DEFAULT NULL, exclude text[] DEFAULT NULL,
   categorical text[] DEFAULT NULL, interactions text[] DEFAULT NULL, weights text DEFAULT NULL,
-  method text DEFAULT 'streamed'
+  folds int DEFAULT NULL, fold_by text DEFAULT NULL, method text DEFAULT 'streamed'
 ) RETURNS TABLE (group_key jsonb, cofactors ufl_qa.cofactor_matrix)
   AS 'MODULE_PATHNAME', 'ufl_qa_cofactors_by' LANGUAGE c COST 100000 ROWS 100;
 COMMENT ON FUNCTION ufl_qa.cofactors_by IS 'A cofactor matrix for each group of a source''s rows';

@@ -12,6 +12,7 @@ DECLARE
     categorical text[] DEFAULT NULL, interactions text[] DEFAULT NULL, weights text DEFAULT NULL,
     intercept boolean DEFAULT true,
     penalty text DEFAULT 'none', l1_ratio float8 DEFAULT NULL, lambda float8 DEFAULT NULL,
+    folds int DEFAULT NULL, fold_by text DEFAULT NULL,
     solver text DEFAULT 'auto', selection text DEFAULT 'none', criterion text DEFAULT 'aic',
     std_errors text DEFAULT 'classical', cluster_by text DEFAULT NULL,
     method text DEFAULT 'streamed'$$;

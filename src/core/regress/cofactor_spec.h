@@ -24,6 +24,8 @@ struct CofactorSpec {
   std::optional<Place> weight;
   std::vector<Place> group_by;  // Levels of the root's input; here NULL is a value too.
   size_t max_terms = SIZE_MAX;
+  size_t folds = 1;            // Of each group.
+  std::vector<Place> fold_by;  // Numbers or hashes of the root's input, if there are more.
 
   [[nodiscard]] size_t InputOf(size_t feature) const {
     return places[shape.features[feature][0]].input;

@@ -40,7 +40,8 @@ FeatureReader::FeatureReader(const CofactorSpec& spec)
     : spec_(spec),
       features_(spec.shape.features.size()),
       drops_rows_(spec.places.size() + 1),
-      groups_(spec.group_by.size()) {}
+      groups_(spec.group_by.size()),
+      folds_(spec.folds) {}
 
 void FeatureReader::Read(size_t input, Batch& batch, std::span<const uint32_t> rows, bool in_join,
                          RowCounts& complete) {
@@ -134,6 +135,12 @@ void FeatureReader::ReadGroups(std::span<uint32_t> groups) {
     columns.push_back({codes.emplace_back(loaded, loaded + groups.size()).data()});
   }
   groups_.Insert(columns, groups);
+}
+
+std::span<const uint32_t> FeatureReader::ReadFolds(size_t rows) {
+  std::vector<ValueColumn> columns;
+  for (const Place& place : spec_.fold_by) columns.push_back(loaded_[place.position]);
+  return folds_.Choose(columns, rows);
 }
 
 std::array<uint32_t, 2> FeatureReader::ColumnCodes(size_t feature, uint32_t code) const {

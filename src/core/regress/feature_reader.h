@@ -9,6 +9,7 @@
 #include "core/base/double_double.h"
 #include "core/join/row_counts.h"
 #include "core/regress/cofactor_spec.h"
+#include "core/regress/folds.h"
 #include "core/table/key_index.h"
 #include "core/table/row_source.h"
 
@@ -46,6 +47,8 @@ class FeatureReader {
   }
   // The group of each row of the root, from 1.
   void ReadGroups(std::span<uint32_t> groups);
+  // The fold of each of its rows, from 0.
+  [[nodiscard]] std::span<const uint32_t> ReadFolds(size_t rows);
 
   // The code of each of a sparse feature's columns; 0 for a number.
   [[nodiscard]] std::array<uint32_t, 2> ColumnCodes(size_t feature, uint32_t code) const;
@@ -73,6 +76,7 @@ class FeatureReader {
   std::vector<size_t> suspect_columns_;  // Of this batch: those with a value that is not finite.
   std::vector<bool> drops_rows_;         // By column, and last the weights.
   KeyIndex groups_;
+  FoldChooser folds_;
 };
 
 }  // namespace ufl

@@ -9,7 +9,8 @@
 namespace ufl {
 namespace {
 
-// What the rest of the join tells a node. A slot is a key or, with groups, a key in one group.
+// What the rest of the join tells a node. A slot is a key in one group. Folds alone are few, and
+// each has a slot for every key; with group_by, only the pairs that occur have one.
 template <class Scalar>
 struct DownMessage {
   RowBlock means;  // The weight of the join's rows in the slot, then their features outside.
@@ -40,8 +41,9 @@ class DownVisitor final : public JoinVisitor {
     if (node > 0 && IsWanted(node)) SealOutside(node);
     for (const size_t child : state_.tree[node].children) {
       if (!IsWanted(child)) continue;
-      outside_[child].means = RowBlock(grouped_ ? 1 : state_.walk.key_count(child),
-                                       state_.layout.nodes[child].outside_width);
+      outside_[child].means =
+          RowBlock(grouped_ ? 1 : state_.spec.folds * state_.walk.key_count(child),
+                   state_.layout.nodes[child].outside_width);
     }
   }
 
@@ -50,8 +52,15 @@ class DownVisitor final : public JoinVisitor {
     state_.Read(node, batch, joined, true);
     if (grouped_) {
       VisitByGroup(node, joined);
+    } else if (node > 0) {
+      VisitBelowRoot(node, joined);
+    } else if (state_.spec.folds > 1) {
+      VisitRootByFold(joined);
     } else {
-      VisitAsOneGroup(node, joined);
+      Tally(1, joined.counts.Sum(), state_.counts.Sum());
+      const std::span<const uint32_t> picks = state_.counts.NonzeroRows();
+      TallyOwnRows(0, 1, picks.size());
+      AddPicks(0, joined, picks, joined.keys, 1);
     }
   }
 
@@ -68,8 +77,9 @@ class DownVisitor final : public JoinVisitor {
   void SealOutside(size_t node) {
     DownMessage<Scalar>& outside = outside_[node];
     RowKernels<Scalar>::ToMeans(outside.means);
+    const auto keys = static_cast<uint32_t>(state_.walk.key_count(node));
     const auto key_of = [&](uint32_t slot) {
-      return grouped_ ? outside.slot_ids.Part(slot, 0) : slot;
+      return grouped_ ? outside.slot_ids.Part(slot, 0) : slot < keys ? slot : slot % keys;
     };
     outside.factors.resize(outside.means.rows());
     for (uint32_t slot = 0; slot < outside.factors.size(); ++slot) {
@@ -90,18 +100,54 @@ class DownVisitor final : public JoinVisitor {
     sums.rows_used = AddCounts(sums.rows_used, used);
   }
 
-  void VisitAsOneGroup(size_t node, const JoinedRows& joined) {
+  void TallyOwnRows(size_t node, uint32_t group, size_t rows) {
+    state_.sums.group(group).input_rows[state_.tree[node].input] += static_cast<int64_t>(rows);
+  }
+
+  // Where a group's slots begin, so that keys can stand for them.
+  [[nodiscard]] size_t FirstSlot(size_t node, uint32_t group) const {
+    return grouped_ ? 0 : (group - 1) * state_.walk.key_count(node);
+  }
+
+  void VisitRootByFold(const JoinedRows& joined) {
     RowCounts& counts = state_.counts;
-    if (node == 0) Tally(1, joined.counts.Sum(), counts.Sum());
-    for (size_t i = 0; node > 0 && i < counts.size(); ++i) {
-      if (outside_[node].factors[joined.keys[i]] == Scalar{}) counts.Edit()[i] = 0;
+    const size_t size = counts.size();
+    const std::span<const uint32_t> folds = state_.reader.ReadFolds(size);
+    std::array<uint32_t*, kMostFolds> ends{};
+    picks_.resize(state_.spec.folds * size);
+    for (size_t fold = 0; fold < state_.spec.folds; ++fold) ends[fold] = &picks_[fold * size];
+    for (const uint32_t row : counts.NonzeroRows()) *ends[folds[row]]++ = row;
+
+    Tally(1, joined.counts.Sum(), 0);
+    for (uint32_t fold = 0; fold < state_.spec.folds; ++fold) {
+      const std::span<const uint32_t> picks(&picks_[fold * size], ends[fold]);
+      int64_t used = counts.all_ones() ? std::ssize(picks) : 0;
+      for (size_t r = 0; !counts.all_ones() && r < picks.size(); ++r)
+        used = AddCounts(used, counts[picks[r]]);
+      Tally(fold + 1, 0, used);
+      TallyOwnRows(0, fold + 1, picks.size());
+      AddPicks(0, joined, picks, joined.keys, fold + 1);
     }
-    const std::span<const uint32_t> picks = counts.NonzeroRows();
-    if (node == 0 || picks.size() == counts.size())
-      return AddPicks(node, joined, picks, joined.keys, 1);
-    slots_.resize(picks.size());
-    std::ranges::transform(picks, slots_.begin(), [&](uint32_t i) { return joined.keys[i]; });
-    AddPicks(node, joined, picks, slots_, 1);
+  }
+
+  void VisitBelowRoot(size_t node, const JoinedRows& joined) {
+    const std::span<const uint32_t> rows = state_.counts.NonzeroRows();
+    picks_.resize(rows.size());
+    slots_.resize(rows.size());
+    picked_.assign(state_.counts.size(), 0);
+    for (uint32_t group = 1; group <= state_.spec.folds; ++group) {
+      const Scalar* factors = &outside_[node].factors[FirstSlot(node, group)];
+      size_t size = 0;
+      for (const uint32_t row : rows) {
+        const uint8_t is_used = factors[joined.keys[row]] == Scalar{} ? 0 : 1;
+        picks_[size] = row;
+        slots_[size] = joined.keys[row];
+        size += is_used;
+        picked_[row] |= is_used;
+      }
+      AddPicks(node, joined, std::span(picks_).first(size), slots_, group);
+    }
+    TallyOwnRows(node, 1, std::ranges::count(picked_, 1));
   }
 
   void VisitByGroup(size_t node, const JoinedRows& joined) {
@@ -109,6 +155,11 @@ class DownVisitor final : public JoinVisitor {
     if (node == 0) {
       groups_.resize(counts.size());
       state_.reader.ReadGroups(groups_);
+    }
+    if (node == 0 && state_.spec.folds > 1) {
+      const std::span<const uint32_t> folds = state_.reader.ReadFolds(counts.size());
+      for (size_t i = 0; i < folds.size(); ++i)
+        groups_[i] = (groups_[i] - 1) * state_.spec.folds + folds[i] + 1;
     }
     for (uint32_t i = 0; i < counts.size(); ++i) {
       if (node == 0) Tally(groups_[i], joined.counts[i], counts[i]);
@@ -135,6 +186,7 @@ class DownVisitor final : public JoinVisitor {
         picks_.push_back(use->row);
         slots_.push_back(use->slot);
       }
+      TallyOwnRows(node, group, picks_.size());
       AddPicks(node, joined, picks_, slots_, group);
     }
     uses_.clear();
@@ -147,7 +199,7 @@ class DownVisitor final : public JoinVisitor {
     for (size_t start = 0; start < picks.size(); start += kChunkRows) {
       const size_t size = std::min(kChunkRows, picks.size() - start);
       state_.TakeChunk(node, joined, picks.subspan(start, size));
-      WriteRows(node, slots.subspan(start, size));
+      WriteRows(node, FirstSlot(node, group), slots.subspan(start, size));
       AddLogWeights(group);
       // The root also multiplies the constant by itself, which gives the total weight.
       RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,
@@ -159,17 +211,18 @@ class DownVisitor final : public JoinVisitor {
   }
 
   // Also scales the weights from the subtree to the whole join.
-  void WriteRows(size_t node, std::span<const uint32_t> slots) {
+  void WriteRows(size_t node, size_t first_slot, std::span<const uint32_t> slots) {
     const NodeLayout& layout = state_.layout.nodes[node];
     const auto write_outside = [&](size_t from, size_t to) {
-      RowKernels<Scalar>::Gather(outside_[node].means.view(), from, slots, to - from,
-                                 state_.row.view(), from);
+      RowKernels<Scalar>::Gather(outside_[node].means.view().From(first_slot), from, slots,
+                                 to - from, state_.row.view(), from);
     };
     if (node > 0) {
       write_outside(1, layout.begin);
-      Vectorized([slots, weights = state_.weights.data(), factors = outside_[node].factors.data()] {
-        for (size_t r = 0; r < slots.size(); ++r) weights[r] = weights[r] * factors[slots[r]];
-      });
+      Vectorized(
+          [slots, weights = state_.weights.data(), factors = &outside_[node].factors[first_slot]] {
+            for (size_t r = 0; r < slots.size(); ++r) weights[r] = weights[r] * factors[slots[r]];
+          });
     }
     state_.WriteOwn(node, layout.begin);
     for (const size_t c : layout.children) {
@@ -201,7 +254,7 @@ class DownVisitor final : public JoinVisitor {
       slots = child_slots_;
     }
     RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), slots,
-                                outside.means.view(), state_.dice);
+                                outside.means.view().From(FirstSlot(child, group)), state_.dice);
   }
 
   PassState<Scalar>& state_;
@@ -211,6 +264,7 @@ class DownVisitor final : public JoinVisitor {
   std::vector<uint32_t> groups_;
   std::vector<Use> uses_;
   std::vector<uint32_t> picks_;
+  std::vector<uint8_t> picked_;  // By row: whether in any fold.
   std::vector<uint32_t> slots_;
   std::vector<uint32_t> child_slots_;
 };

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -14,14 +15,14 @@ namespace {
 
 // The shares in which levels travel are fractions, but without weights what they add up to is a
 // count.
-void RoundCounts(CofactorMatrix& matrix) {
+void RoundCounts(const CofactorMatrix& matrix, SymmetricMatrix& sums) {
   std::vector<size_t> counted = {0};
   for (size_t t = 0; t < matrix.terms.size(); ++t) {
     if (matrix.IsIndicator(matrix.terms[t].feature)) counted.push_back(t + 1);
   }
   for (size_t i = 0; i < counted.size(); ++i) {
     for (size_t j = 0; j <= i; ++j) {
-      DoubleDouble& count = matrix.sums(counted[i], counted[j]);
+      DoubleDouble& count = sums(counted[i], counted[j]);
       count = {std::rint(count.hi), std::rint(count.lo)};
     }
   }
@@ -39,7 +40,10 @@ RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
 }
 
 GroupSums& RunningSums::group(uint32_t id) {
-  while (groups_.size() < id) groups_.push_back({RowBlock(layout_.width, layout_.width)});
+  while (groups_.size() < id) {
+    groups_.push_back({.products = RowBlock(layout_.width, layout_.width),
+                       .input_rows = std::vector<int64_t>(layout_.nodes.size())});
+  }
   GroupSums& sums = groups_[id - 1];
   if (sums.sparse_products.size() < sparse_.size()) {
     sums.products.Reserve(layout_.width + sparse_.size());
@@ -103,6 +107,42 @@ DoubleDouble RunningSums::Cell(const GroupSums& sums, size_t a, size_t b) const 
   return sums.sparse_products(a - dense, b - dense).Normalized();
 }
 
+// `rows` are those of `products` that the matrix has.
+void RunningSums::FillSums(std::span<GroupSums* const> folds, std::span<const size_t> rows,
+                           CofactorMatrix& matrix) const {
+  const auto fill = [&](const GroupSums& sums, SymmetricMatrix& to) {
+    to.Grow(rows.size());
+    for (size_t i = 0; i < rows.size(); ++i) {
+      Poll();
+      for (size_t j = 0; j <= i; ++j) to(i, j) = Cell(sums, rows[i], rows[j]);
+    }
+    if (!spec_.weight) RoundCounts(matrix, to);
+  };
+  if (folds.size() == 1) return fill(*folds[0], matrix.sums);
+  matrix.sums.Grow(rows.size());
+  for (const GroupSums* sums : folds) {
+    Fold& fold = matrix.folds.emplace_back(Fold{sums->rows_used});
+    fill(*sums, fold.sums);
+    std::ranges::transform(matrix.sums.cells(), fold.sums.cells(), matrix.sums.cells().begin(),
+                           std::plus());
+  }
+}
+
+void RunningSums::FillCounts(std::span<GroupSums* const> folds, CofactorMatrix& matrix) const {
+  int64_t joined = 0;
+  for (const GroupSums* sums : folds) {
+    joined = CheckedCount(AddCounts(joined, sums->rows_joined));
+    matrix.rows.used = AddCounts(matrix.rows.used, sums->rows_used);
+    matrix.rows.log_weights += ToDouble(sums->log_weights);
+  }
+  matrix.rows.dropped = joined - matrix.rows.used;
+  for (size_t c = 0; c < matrix.columns.size(); ++c) {
+    int64_t own = 0;
+    for (const GroupSums* sums : folds) own += sums->input_rows[spec_.places[c].input];
+    matrix.columns[c].repeats = own > 0 ? matrix.rows.used - own : 0;
+  }
+}
+
 std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer name,
                                        LevelOrder order, double noise) {
   CofactorMatrix all = AllTerms(reader, name);
@@ -113,30 +153,26 @@ std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer n
   std::ranges::sort(sorted, [&](size_t a, size_t b) { return ComesBefore(terms[a], terms[b]); });
 
   std::vector<Group> results;
-  for (uint32_t id = 1; id <= groups_.size(); ++id) {
-    GroupSums& sums = group(id);
+  for (uint32_t id = 1; (id - 1) * spec_.folds < groups_.size(); ++id) {
+    std::vector<GroupSums*> folds(spec_.folds);
+    for (size_t f = 0; f < folds.size(); ++f) folds[f] = &group((id - 1) * spec_.folds + f + 1);
     CofactorMatrix matrix = all;
     std::vector<size_t> rows = {0};
     for (const size_t t : sorted) {
       const bool dense = t + 1 < layout_.width;
       const size_t row = dense ? layout_.positions[terms[t].feature] : t + 1;
-      const double squares = Cell(sums, row, row).hi;
+      double squares = 0;
+      for (const GroupSums* sums : folds) squares += Cell(*sums, row, row).hi;
       if (!dense && squares == 0) continue;
       matrix.terms.emplace_back(terms[t]).noise = noise * squares;
       rows.push_back(row);
     }
-    matrix.sums.Grow(rows.size());
-    for (size_t i = 0; i < rows.size(); ++i) {
-      Poll();
-      for (size_t j = 0; j <= i; ++j) matrix.sums(i, j) = Cell(sums, rows[i], rows[j]);
-    }
-    if (!spec_.weight) RoundCounts(matrix);
+    FillSums(folds, rows, matrix);
+    FillCounts(folds, matrix);
     DropUnusedLevels(matrix);
-    matrix.rows = {CheckedCount(sums.rows_used), CheckedCount(sums.rows_joined) - sums.rows_used};
-    matrix.rows.log_weights = ToDouble(sums.log_weights);
     if (matrix.rows.dropped > 0) matrix.rows.dropped_through = reader.DroppedThrough();
     results.push_back({reader.GroupKey(id, name), std::move(matrix)});
-    sums = {};
+    for (GroupSums* sums : folds) *sums = {};
   }
   return results;
 }

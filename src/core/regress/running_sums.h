@@ -20,6 +20,7 @@ struct GroupSums {
   int64_t rows_joined = 0;
   int64_t rows_used = 0;
   DoubleDouble log_weights;
+  std::vector<int64_t> input_rows;  // By input: its own rows that are in those used.
 };
 
 // What a pass has summed so far, in the pass's own order, and how that becomes matrices.
@@ -27,7 +28,8 @@ class RunningSums {
  public:
   RunningSums(const CofactorSpec& spec, const PassLayout& layout);
 
-  // Groups count from 1. The result has room for every sparse term so far.
+  // Groups count from 1, and each fold of a group is one. The result has room for every sparse
+  // term so far.
   GroupSums& group(uint32_t id);
 
   // Levels become terms when a used row first has them, so no other row adds one.
@@ -56,6 +58,9 @@ class RunningSums {
   uint32_t AddTerm(size_t feature, uint32_t code);
   [[nodiscard]] CofactorMatrix AllTerms(const FeatureReader& reader, LevelNamer name) const;
   [[nodiscard]] DoubleDouble Cell(const GroupSums& sums, size_t a, size_t b) const;
+  void FillSums(std::span<GroupSums* const> folds, std::span<const size_t> rows,
+                CofactorMatrix& matrix) const;
+  void FillCounts(std::span<GroupSums* const> folds, CofactorMatrix& matrix) const;
 
   const CofactorSpec& spec_;
   const PassLayout& layout_;

@@ -1,5 +1,6 @@
 // fit and fit_regression, and the functions that show a model.
 
+#include "core/regress/folds.h"
 #include "core/regress/inference.h"
 #include "core/regress/robust/sandwich.h"
 #include "core/regress/select/cross_validation.h"
@@ -21,10 +22,11 @@ Model FitRobustly(const FitRequest& request, const FitOptions& options, const st
   RefuseInSql(request.options, option);
   Model model;
   const ScratchContext scratch;
-  WithJob(ParseStatement(request.arguments.Text("source")), request.options, [&](CofactorJob& job) {
+  const Statement statement = ParseStatement(request.arguments.Text("source"));
+  WithJob(statement, request.options, [&](CofactorJob& job) {
     job.MakeRepeatable();
     std::vector<Group> groups = job.SumAll();
-    NoteLineage(job.statement.query, groups);
+    NoteLineage(statement.query, groups);
     FitProblem problem = request.FromSums(std::move(groups.front().cofactors));
     std::optional<size_t> cluster;
     if (job.request.cluster) cluster = job.source.split().places[*job.request.cluster].position;
@@ -37,6 +39,7 @@ Model FitRobustly(const FitRequest& request, const FitOptions& options, const st
 }
 
 Model FitOnce(FitRequest& request, const FitOptions& options) {
+  if (options.ChoosesLambda() && request.options.folds == 1) request.options.folds = kDefaultFolds;
   FitProblem problem = request.Read();
   if (options.ChoosesLambda() && problem.matrix.folds.empty()) {
     throw NeedsRows("choosing lambda", "Give a lambda, or give folds to ufl_qa.cofactors.");
@@ -56,7 +59,7 @@ void NoteRepeats(const Model& model) {
     return psprintf("%.3g", static_cast<double>(model.rows.used) / static_cast<double>(own_rows));
   });
   Report(NOTICE, "the join repeats the rows that hold the label " + Quoted(model.label.name),
-         "Each stands about " + std::string(times) +
+         "Each stands at least " + std::string(times) +
              " times on average, so the standard errors may be too small.",
          "Set cluster_by to a column that identifies those rows.");
 }

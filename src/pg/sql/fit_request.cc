@@ -32,12 +32,18 @@ bool SourceIsText(FunctionCallInfo call) {
 }
 
 // An option about the rows may be repeated, as long as it says what the matrix already has.
-void CheckAgainstMatrix(const CofactorMatrix& matrix, const CofactorOptions& options) {
+void CheckAgainstMatrix(const CofactorMatrix& matrix, const CofactorOptions& options,
+                        std::optional<size_t> folds) {
   const auto refuse = [](const std::string& option) {
     throw NeedsRows(option, "Give that option to ufl_qa.cofactors.");
   };
   if (options.weights && ColumnsNamed({&matrix.weights, 1}, *options.weights).empty())
     refuse("weights");
+  if (folds && folds != matrix.folds.size()) refuse("folds");
+  if (options.fold_by &&
+      (matrix.fold_by.size() != 1 || ColumnsNamed(matrix.fold_by, *options.fold_by).empty())) {
+    refuse("fold_by");
+  }
   if (options.method != Method::kStreamed) refuse("method");
   for (const std::string& name : options.categorical) {
     if (!matrix.columns[FindColumn(ColumnNames(matrix), name, "categorical")].IsCategorical())
@@ -79,7 +85,7 @@ FitProblem FitRequest::Read() const {
         std::move(ComputeCofactors(arguments.Text("source"), options).groups.front().cofactors));
   }
   FitProblem problem{FromDatum<CofactorMatrix>(arguments.Get("source"))};
-  CheckAgainstMatrix(problem.matrix, options);
+  CheckAgainstMatrix(problem.matrix, options, ReadFolds(arguments));
   problem.design =
       ChooseDesign(problem.matrix, options.features, DatumGetBool(arguments.Get("intercept")));
   return problem;

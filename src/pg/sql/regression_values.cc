@@ -1,6 +1,7 @@
 #include "pg/sql/regression_values.h"
 
 #include "core/join/row_counts.h"
+#include "core/regress/folds.h"
 #include "pg/backend/boundary.h"
 
 extern "C" {
@@ -48,6 +49,15 @@ struct ValueType {
 
 }  // namespace
 
+std::optional<size_t> ReadFolds(const Arguments& arguments) {
+  const std::optional<Datum> given = arguments.Find("folds");
+  if (!given) return std::nullopt;
+  const int folds = DatumGetInt32(*given);
+  if (folds >= 2 && folds <= static_cast<int>(kMostFolds)) return folds;
+  throw Error(ErrorKind::kInvalidParameter,
+              "folds must lie between 2 and " + std::to_string(kMostFolds));
+}
+
 CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
   const auto names = [&](const char* option) {
     return arguments.Texts(option).value_or(std::vector<std::string>());
@@ -60,6 +70,8 @@ CofactorOptions ReadCofactorOptions(const Arguments& arguments) {
       .features = arguments.Texts(arguments.Find("columns") ? "columns" : "features"),
       .exclude = names("exclude"),
       .interactions = names("interactions")};
+  options.fold_by = arguments.OptionalText("fold_by");
+  options.folds = ReadFolds(arguments).value_or(options.fold_by ? kDefaultFolds : 1);
   if (arguments.Has("method"))
     options.method =
         static_cast<Method>(arguments.Choice("method", {"streamed", "materialized", "sql"}));

@@ -21,6 +21,8 @@ template <class Value>
 // Whichever of them the function has. `columns` is another name for `features`.
 [[nodiscard]] CofactorOptions ReadCofactorOptions(const Arguments& arguments);
 
+[[nodiscard]] std::optional<size_t> ReadFolds(const Arguments& arguments);
+
 // Says how many rows were dropped, and through which columns.
 void NoteDroppedRows(const RowTally& rows);
 

@@ -2,6 +2,7 @@
 
 #include "core/regress/groups.h"
 #include "pg/backend/progress.h"
+#include "pg/query/cofactors/fold_row.h"
 #include "pg/query/cofactors/parallel.h"
 #include "pg/query/cofactors/sql/sum_in_sql.h"
 #include "pg/query/lineage.h"
@@ -34,8 +35,9 @@ std::vector<Group> CofactorJob::SumAll() {
   });
 }
 
-void WithJob(const Statement& statement, const CofactorOptions& options,
-             FunctionRef<void(CofactorJob&)> body) {
+void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body) {
+  if (options.folds > 1 && !options.fold_by)
+    statement.query = WithFoldRow(statement.query, options);
   const CofactorRequest request(ColumnsOf(statement.query), options);
   const Progress progress;
   ReadOnly([&] {
@@ -60,6 +62,7 @@ SourceCofactors ComputeCofactors(const std::string& source, const CofactorOption
   const Statement statement = ParseStatement(source);
   SourceCofactors result;
   if (options.method == Method::kSql) {
+    if (options.folds > 1) RefuseInSql(options, "cross-validation");
     const CofactorRequest request(ColumnsOf(statement.query), options);
     const Progress progress;
     ReadOnly([&] { result = {request.group_columns, SumInSql(statement, request)}; });

@@ -55,8 +55,7 @@ struct CofactorJob {
 
 // Runs `body` read-only and under one snapshot. If an expression fails for a row that the join may
 // drop, it runs again on a job that takes more care.
-void WithJob(const Statement& statement, const CofactorOptions& options,
-             FunctionRef<void(CofactorJob&)> body);
+void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body);
 
 // Raises an error if an option that needs a job comes with the method that has none.
 void RefuseInSql(const CofactorOptions& options, const std::string& option);

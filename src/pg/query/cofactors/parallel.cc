@@ -35,7 +35,7 @@ int WorkersWanted(const CofactorJob& job) {
   for (const JoinNode& node : std::span(source.tree()).subspan(1)) {
     gain -= 2 * source.Estimates(node.input).total_cost;
     bytes += source.Estimates(node.input).plan_rows *
-             static_cast<double>(96 + 16 * job.spec.shape.features.size());
+             static_cast<double>(96 + 16 * job.spec.shape.features.size() * job.spec.folds);
   }
   // The planner's costs are for the executor, which takes several times as long over a row.
   const double starts_paid = gain / (10 * std::max(parallel_setup_cost, 0.01));
@@ -64,10 +64,14 @@ struct OptionsCarrier {
     carry(options.weights);
     carry(options.group_by);
     carry(options.cluster_by);
+    carry(options.folds);
+    carry(options.fold_by);
+    carry(options.fold_row);
   }
 
   // May longjmp. A name that looks like a number would not be read back as a String.
   static void* Pack(const std::string& name) { return makeString(psprintf("=%s", name.c_str())); }
+  static void* Pack(size_t count) { return makeInteger(static_cast<int>(count)); }
   static void* Pack(const std::vector<std::string>& names) {
     List* list = NIL;
     for (const std::string& name : names) list = lappend(list, Pack(name));
@@ -79,6 +83,7 @@ struct OptionsCarrier {
   }
 
   static void Unpack(void* node, std::string& name) { name = strVal(node) + 1; }
+  static void Unpack(void* node, size_t& count) { count = intVal(node); }
   static void Unpack(void* node, std::vector<std::string>& names) {
     for (void* name : Each<void>(As<List>(node))) Unpack(name, names.emplace_back());
   }

@@ -1,6 +1,7 @@
 #include "pg/query/cofactors/request.h"
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/regress/design.h"
 #include "pg/backend/lists.h"
@@ -52,9 +53,10 @@ std::vector<SourceColumn> ColumnsOf(const Query* query) {
 }
 
 CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
-                                 const CofactorOptions& options) {
-  std::vector<std::string> names(columns.size());
-  std::ranges::transform(columns, names.begin(), &SourceColumn::name);
+                                 const CofactorOptions& options)
+    : folds(options.folds) {
+  std::vector<std::string> names(columns.size() - options.fold_row.size());
+  std::ranges::transform(columns.first(names.size()), names.begin(), &SourceColumn::name);
   const std::vector<size_t> categorical = FindAll(names, options.categorical, "categorical");
   const std::vector<size_t> group_by = FindAll(names, options.group_by, "group_by");
   std::vector<size_t> reserved = group_by;
@@ -63,6 +65,9 @@ CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
   };
   const size_t weights = reserve(options.weights, "weights");
   const size_t cluster_by = reserve(options.cluster_by, "cluster_by");
+  std::vector<size_t> fold_columns(options.fold_row.size());
+  std::iota(fold_columns.begin(), fold_columns.end(), names.size());
+  if (options.fold_by) fold_columns = {reserve(options.fold_by, "fold_by")};
   ChosenFeatures chosen = ChooseFeatures(names, options.features, reserved);
   if (chosen.label) chosen.features.insert(chosen.features.begin(), Feature{*chosen.label});
 
@@ -97,6 +102,13 @@ CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
     if (uses[*cluster] != ValueUse::kLevel) cluster = want(cluster_by, ValueUse::kGroup);
     split.at_root.push_back(*cluster);
   }
+  for (const size_t column : fold_columns) {
+    const bool is_number = NumberKindOf(BaseType(columns[column])).has_value();
+    // What cannot be a level cannot be hashed.
+    shape.fold_by.push_back(ColumnFor(columns[column], !is_number).name);
+    fold_by.push_back(want(column, is_number ? ValueUse::kNumber : ValueUse::kHash));
+    split.at_root.push_back(fold_by.back());
+  }
   for (const size_t column : group_by) {
     group_columns.push_back(ColumnFor(columns[column], true));
     split.at_root.push_back(split.outputs.size());
@@ -110,7 +122,9 @@ CofactorSpec CofactorRequest::SpecAt(std::span<const Place> places) const {
   CofactorSpec spec{.shape = shape,
                     .places = {own.begin(), own.end()},
                     .group_by = {groups.begin(), groups.end()},
-                    .max_terms = static_cast<size_t>(settings.max_terms)};
+                    .max_terms = static_cast<size_t>(settings.max_terms),
+                    .folds = folds};
+  for (const size_t output : fold_by) spec.fold_by.push_back(places[output]);
   if (!shape.weights.empty()) spec.weight = places[own.size()];
   return spec;
 }

@@ -25,6 +25,10 @@ struct CofactorOptions {
   std::optional<std::string> weights;
   std::vector<std::string> group_by;
   std::optional<std::string> cluster_by;
+  size_t folds = 1;
+  std::optional<std::string> fold_by;
+  // In place of fold_by: the names of outputs that were added after the source's own.
+  std::vector<std::string> fold_row;
   Method method = Method::kStreamed;
 };
 
@@ -48,7 +52,10 @@ struct CofactorRequest {
   std::vector<Column> group_columns;
   SplitRequest split;
   std::vector<ValueUse> uses;
-  std::optional<size_t> cluster;  // Among the wanted outputs.
+  size_t folds;
+  // Among the wanted outputs.
+  std::optional<size_t> cluster;
+  std::vector<size_t> fold_by;
 };
 
 }  // namespace ufl::pg

@@ -45,10 +45,12 @@ InputReader::InputReader(const InputQuery& input, TupleDesc row, RowFeed& feed,
   for (Expr* expression : Each<Expr>(input.values)) {
     const ValueUse use = uses[values_.size()];
     Value& value = values_.emplace_back(Value{Call([&] { return Prepare(expression, row); })});
+    const Oid collation = Call([&] { return exprCollation(As<Node>(expression)); });
     if (use == ValueUse::kNumber) {
       value.numbers.emplace(value.operand.type);
+    } else if (use == ValueUse::kHash) {
+      value.hashes.emplace(value.operand.type, collation);
     } else {
-      const Oid collation = Call([&] { return exprCollation(As<Node>(expression)); });
       value.levels =
           std::make_unique<LevelDecoder>(value.operand.type, collation, use == ValueUse::kLevel);
     }
@@ -122,8 +124,9 @@ std::span<const ValueColumn> InputReader::Load(std::span<const uint32_t> rows) {
   for (size_t v = 0; v < values_.size(); ++v) {
     Value& value = values_[v];
     const DatumColumn& column = Compute(value.operand, rows);
-    loaded_[v] = value.numbers ? value.numbers->Decode(column, rows)
-                               : ValueColumn{.codes = value.levels->Decode(column, rows)};
+    loaded_[v] = value.numbers  ? value.numbers->Decode(column, rows)
+                 : value.hashes ? ValueColumn{.codes = value.hashes->Hash(column, rows)}
+                                : ValueColumn{.codes = value.levels->Decode(column, rows)};
   }
   return loaded_;
 }

@@ -12,11 +12,12 @@
 #include "pg/query/scan/levels.h"
 #include "pg/query/scan/numbers.h"
 #include "pg/query/scan/row_evaluator.h"
+#include "pg/query/scan/value_hasher.h"
 #include "pg/query/split/input_query.h"
 
 namespace ufl::pg {
 
-enum class ValueUse : uint8_t { kNumber, kLevel, kGroup };
+enum class ValueUse : uint8_t { kNumber, kLevel, kGroup, kHash };
 
 // Turns the rows of a feed into the engine's batches. This throws, and never longjmps.
 class InputReader final : public RowSource, private Batch {
@@ -52,6 +53,7 @@ class InputReader final : public RowSource, private Batch {
     Operand operand;
     std::optional<NumberDecoder> numbers;
     std::unique_ptr<LevelDecoder> levels;
+    std::optional<ValueHasher> hashes;
   };
 
   static Operand Prepare(Expr* expression, TupleDesc row);

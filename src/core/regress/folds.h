@@ -1,0 +1,32 @@
+#pragma once
+
+// A row's fold is a hash of its values, so that it is the same in every run and in every process,
+// and rows can be taken out of a matrix again. Stored matrices depend on this hash: never change
+// it.
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/table/row_source.h"
+
+namespace ufl {
+
+constexpr size_t kDefaultFolds = 10;
+constexpr size_t kMostFolds = 100;
+
+class FoldChooser {
+ public:
+  explicit FoldChooser(size_t folds) : folds_(folds) {}
+
+  // The fold of each row, from 0; it lasts until the next call. A column's codes must be hashes
+  // themselves. A lone column of whole numbers from 0 to the count of folds numbers them.
+  [[nodiscard]] std::span<const uint32_t> Choose(std::span<const ValueColumn> columns, size_t rows);
+
+ private:
+  size_t folds_;
+  std::vector<uint32_t> hashes_;
+};
+
+}  // namespace ufl

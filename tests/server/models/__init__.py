@@ -1,0 +1,1 @@
+"""Penalties, selection, robust errors and prediction."""
