@@ -77,3 +77,9 @@ def test_new_values_in_reused_space_are_planned_no_worse_than_stock(db):
     learned = db.plan(query)["Plan Rows"]
     db.run("SET ufl_qa.enable = off")
     assert learned >= db.plan(query)["Plan Rows"] > 100
+
+
+def test_without_counters_unvacuumed_pages_are_counted(db):
+    db.run("SET track_counts = off")
+    db.run(DELETE_SOME)
+    assert db.run(DETAIL, FEW_PAGES) == [(300, "count")]

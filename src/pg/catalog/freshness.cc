@@ -12,7 +12,9 @@ extern "C" {
 #include <access/transam.h>
 #include <access/visibilitymap.h>
 #include <access/xact.h>
+#include <access/xlog.h>
 #include <pgstat.h>
+#include <storage/smgr.h>
 #include <utils/pgstat_internal.h>
 #include <utils/snapmgr.h>
 }
@@ -57,6 +59,31 @@ BlockNumber AllVisiblePages(Relation table) {
   BlockNumber pages = 0;
   Call([&] { visibilitymap_count(table, &pages, nullptr); });
   return pages;
+}
+
+// The position in the log at which a page was last marked all-visible.
+XLogRecPtr LastVacuumedAt(Relation table) {
+  return Call([&] {
+    XLogRecPtr last = InvalidXLogRecPtr;
+    if (!smgrexists(RelationGetSmgr(table), VISIBILITYMAP_FORKNUM)) return last;
+    for (BlockNumber page = RelationGetNumberOfBlocksInFork(table, VISIBILITYMAP_FORKNUM);
+         page-- > 0;) {
+      const Buffer buffer =
+          ReadBufferExtended(table, VISIBILITYMAP_FORKNUM, page, RBM_ZERO_ON_ERROR, nullptr);
+      LockBuffer(buffer, BUFFER_LOCK_SHARE);
+      last = std::max(last, BufferGetLSNAtomic(buffer));
+      UnlockReleaseBuffer(buffer);
+    }
+    return last;
+  });
+}
+
+// Without counters, as on a standby, only pages that were all-visible all along are surely the
+// same.
+double UnwatchedPages(Relation table, const stored::Baseline& baseline, BlockNumber pages) {
+  if (pgstat_track_counts && !RecoveryInProgress()) return 0;
+  if (LastVacuumedAt(table) > baseline.vacuumed_at()) return baseline.pages();
+  return static_cast<double>(pages) - AllVisiblePages(table);
 }
 
 // What this backend has yet to report. May longjmp.
@@ -117,7 +144,8 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
                                                                               : snapshot->xmax;
   const int64_t reported = Call([&] { return ReportedWrites(RelationGetRelid(table)); });
   return stored::CreateBaselineDirect(out, table->rd_node.relNode, horizon, pages,
-                                      AllVisiblePages(table), writes, &probes, reported);
+                                      AllVisiblePages(table), writes, &probes, reported,
+                                      LastVacuumedAt(table));
 }
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
@@ -164,7 +192,8 @@ double ChangedRows(Relation table, const stored::Description& description, Snaps
   // A page that is no longer all-visible has at least one changed row. If the counters don't show
   // even those, they lag or are missing, and every row on those pages may have changed.
   const double unreported = touched_pages > counted ? touched_pages * rows_per_page : 0;
-  return std::max({on_pages, counted, unreported});
+  return std::max(
+      {on_pages, counted, unreported, UnwatchedPages(table, baseline, pages) * rows_per_page});
 }
 
 }  // namespace ufl::pg
