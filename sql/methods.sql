@@ -123,6 +123,9 @@ RESET ufl_qa.memory_limit;
 SELECT method, string_agg(value::text, ' ' ORDER BY group_key) FROM unnest('{streamed,materialized,sql}'::text[]) method,
   ufl_qa.cofactors_by('SELECT * FROM (VALUES (1, 1e30), (2, 0.25), (2, 0.5), (3, 0)) t (g, x)', '{g}', method => method), ufl_qa.cofactor_table(cofactors)
 WHERE (row_term, column_term) = ('x', 'x') GROUP BY 1 ORDER BY 1;
+SELECT max(abs(value)) FROM ufl_qa.cofactors_by('SELECT * FROM (VALUES (1, 53, 0.25::float8), (2, 0, -1e30)) t (g, flag, x)', '{g}'), ufl_qa.cofactor_table(cofactors)
+WHERE group_key = '{"g": 2}' AND 'flag' IN (row_term, column_term);
+
 -- The first value that the engine meets is huge, and its row is dropped through another table.
 SELECT * FROM outcomes('SELECT y, a, b FROM (VALUES (0, 1e30), (1, 1), (2, 5), (3, 2)) s (k, a) JOIN (SELECT k, i, nullif(k, 0) + y AS y FROM facts) f USING (k)
   JOIN (SELECT i, i % 3 AS b, i % 5 AS c FROM generate_series(1, 9) i) t USING (i)');

@@ -31,15 +31,26 @@ Attempt SumIn(JoinWalk& walk, const CofactorSpec& spec, const std::set<size_t>& 
   return attempt;
 }
 
+// A flag is often 0 throughout a group. Under a small shift that shows without a second pass.
+void UnshiftZeros(CofactorMatrix& matrix) {
+  for (size_t t = 1; t <= matrix.terms.size(); ++t) {
+    Term& term = matrix.terms[t - 1];
+    if (term.shift.hi == 0 || std::abs(term.shift.hi) > 0x1p20 || matrix.Cofactor(t, t).hi != 0 ||
+        matrix.Cofactor(t, 0).hi != 0) {
+      continue;
+    }
+    term.shift = {};
+    term.noise = 0;
+    for (size_t other = 0; other <= matrix.terms.size(); ++other) matrix.sums(t, other) = {};
+  }
+}
+
 // The features whose shift dwarfs their values. It came from another group, or from a row that was
 // dropped for a missing value elsewhere.
 std::set<size_t> Dwarfed(const CofactorMatrix& matrix) {
   std::set<size_t> features;
   for (size_t t = 1; t <= matrix.terms.size(); ++t) {
-    const double squares = matrix.Cofactor(t, t).hi;
-    const bool small_zeros = squares == 0 && matrix.Cofactor(t, 0).hi == 0 &&
-                             std::abs(matrix.terms[t - 1].shift.hi) < 0x1p20;
-    if (!small_zeros && squares < 1e-12 * matrix.sums(t, t).hi)
+    if (matrix.Cofactor(t, t).hi < 1e-12 * matrix.sums(t, t).hi)
       features.insert(matrix.terms[t - 1].feature);
   }
   return features;
@@ -62,6 +73,7 @@ Attempt SumCofactors(const JoinTree& tree, std::span<RowSource* const> sources,
   // Only the groups that lost digits take the second sums: the others may need their shifts.
   std::map<std::vector<std::optional<std::string>>, Group*> dwarfed;
   for (Group& group : attempt.groups) {
+    if (care.precise) UnshiftZeros(group.cofactors);
     std::set<size_t> features = Dwarfed(group.cofactors);
     if (!features.empty()) dwarfed[group.key] = &group;
     unshifted.merge(features);
