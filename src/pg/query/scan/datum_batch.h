@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/base/function_ref.h"
+#include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
 
 namespace ufl::pg {
@@ -36,6 +37,7 @@ inline void Detoast(const DatumColumn& column, std::span<const uint32_t> rows) {
   for (const uint32_t row : rows) {
     auto* value = reinterpret_cast<varlena*>(DatumGetPointer(column.values[row]));
     if (column.IsNull(row) || !(VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value))) continue;
+    Poll();
     column.values[row] = Call([&] { return PointerGetDatum(pg_detoast_datum_packed(value)); });
   }
 }

@@ -5,6 +5,7 @@
 extern "C" {
 #include <executor/executor.h>
 #include <optimizer/optimizer.h>
+#include <utils/datum.h>
 }
 
 namespace ufl::pg {
@@ -22,7 +23,9 @@ RowEvaluator RowEvaluator::ForConditions(List* conditions, TupleDesc row, const 
 }
 
 RowEvaluator RowEvaluator::ForValue(Expr* value, TupleDesc row) {
-  return {ExecInitExpr(value, nullptr), lappend(NIL, value), row, nullptr};
+  RowEvaluator evaluator(ExecInitExpr(value, nullptr), lappend(NIL, value), row, nullptr);
+  get_typlenbyval(exprType(As<Node>(value)), &evaluator.length_, &evaluator.by_value_);
+  return evaluator;
 }
 
 RowEvaluator::RowEvaluator(ExprState* state, List* expressions, TupleDesc row, const int* columns)
@@ -39,6 +42,8 @@ RowEvaluator::RowEvaluator(ExprState* state, List* expressions, TupleDesc row, c
 
 void RowEvaluator::Bind(std::span<const DatumColumn> batch, size_t row) const {
   CHECK_FOR_INTERRUPTS();
+  // The row before may have left megabytes: a document unpacked for the sake of one field.
+  if (!context_->ecxt_per_tuple_memory->isReset) ResetExprContext(context_);
   const TupleTableSlot* slot = context_->ecxt_scantuple;
   for (const auto [attribute, column] : bindings_) {
     slot->tts_values[attribute] = batch[column].values[row];
@@ -48,14 +53,13 @@ void RowEvaluator::Bind(std::span<const DatumColumn> batch, size_t row) const {
 
 bool RowEvaluator::AllTrue(std::span<const DatumColumn> batch, size_t row) const {
   Bind(batch, row);
-  const bool passes = ExecQual(state_, context_);
-  if (!context_->ecxt_per_tuple_memory->isReset) ResetExprContext(context_);
-  return passes;
+  return ExecQual(state_, context_);
 }
 
 Datum RowEvaluator::Evaluate(std::span<const DatumColumn> batch, size_t row, bool* is_null) const {
   Bind(batch, row);
-  return ExecEvalExpr(state_, context_, is_null);
+  const Datum value = ExecEvalExprSwitchContext(state_, context_, is_null);
+  return by_value_ || *is_null ? value : datumCopy(value, false, length_);
 }
 
 }  // namespace ufl::pg

@@ -37,6 +37,8 @@ class RowEvaluator {
   ExprState* state_;
   ExprContext* context_;
   std::span<Binding> bindings_;
+  int16 length_ = 0;  // Of the value's type.
+  bool by_value_ = true;
 };
 
 // The attributes that expressions refer to, from 0.
