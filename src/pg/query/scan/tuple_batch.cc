@@ -55,19 +55,41 @@ TupleBatch::TupleBatch(TupleDesc description, const Bitmapset* attributes)
       depth_(bms_is_empty(attributes) ? 0 : bms_prev_member(attributes, -1) + 1),
       unwanted_(DatumColumn::Allocate()),
       cursors_(palloc_array(const char*, kBatchRows)),
-      present_(palloc_array(const bits8*, kBatchRows)) {
+      present_(palloc_array(const bits8*, kBatchRows)),
+      short_(palloc_array(ShortTuple, kBatchRows)) {
   const size_t count = bms_num_members(attributes);
   columns_ = {palloc_array(DatumColumn, count), count};
   std::ranges::generate(columns_, DatumColumn::Allocate);
 }
 
-HeapTupleHeader TupleBatch::Widened(HeapTupleHeader tuple) const {
-  // The missing attributes get their defaults. Neither call needs the tuple's length.
-  HeapTupleData stored{.t_data = tuple};
-  Datum* values = palloc_array(Datum, description_->natts);
-  bool* nulls = palloc_array(bool, description_->natts);
-  heap_deform_tuple(&stored, description_, values, nulls);
-  return heap_form_tuple(description_, values, nulls)->t_data;
+// It is read as if its missing attributes were NULL.
+void TupleBatch::NoteShort(size_t row, HeapTupleHeader tuple) {
+  const int attributes = HeapTupleHeaderGetNatts(tuple);
+  const bool has_nulls = (tuple->t_infomask & HEAP_HASNULL) != 0;
+  short_[short_count_++] = {static_cast<uint16_t>(row), static_cast<uint16_t>(attributes)};
+  has_nulls_ = true;
+  if (!has_nulls && attributes == shared_bitmap_attributes_) {
+    present_[row] = shared_bitmap_;
+    return;
+  }
+  bits8* bitmap = palloc0_array(bits8, BITMAPLEN(depth_));
+  std::memcpy(bitmap, present_[row], BITMAPLEN(attributes));
+  bitmap[attributes / 8] &= (1U << (attributes % 8)) - 1;
+  present_[row] = bitmap;
+  if (has_nulls) return;
+  shared_bitmap_ = bitmap;
+  shared_bitmap_attributes_ = attributes;
+}
+
+void TupleBatch::FillDefaults(int attribute, DatumColumn& column) const {
+  bool is_null = true;
+  const Datum value = getmissingattr(description_, attribute + 1, &is_null);
+  if (is_null || !column.has_nulls) return;
+  for (const ShortTuple tuple : std::span(short_, short_count_)) {
+    if (tuple.attributes > attribute) continue;
+    column.values[tuple.row] = value;
+    column.nulls[tuple.row] = false;
+  }
 }
 
 bool TupleBatch::FindNulls(int attribute, bits8 always_present, bool* nulls) const {
@@ -137,8 +159,10 @@ std::span<DatumColumn> TupleBatch::Deform() {
     if (uniform) std::for_each_n(cursors_, size_, [=](const char*& cursor) { cursor += offset; });
     uniform = false;
     ReadAndAdvance(attribute, column);
+    if (wanted && short_count_ > 0) FillDefaults(a, column);
   }
-  size_ = 0;
+  size_ = short_count_ = 0;
+  shared_bitmap_attributes_ = -1;
   has_nulls_ = false;
   return columns_;
 }

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 
 #include "pg/query/scan/datum_batch.h"
@@ -32,14 +33,15 @@ class TupleBatch {
           size_(batch.size_) {}
 
     // The tuple must stay in place until the batch has been used. One that is older than a column
-    // is widened, in the current memory context.
+    // may need memory, of the current context.
     void Add(HeapTupleHeader tuple) {
-      if (unlikely(static_cast<int>(HeapTupleHeaderGetNatts(tuple)) < depth_))
-        tuple = batch_.Widened(tuple);
       flags_ |= tuple->t_infomask;
       cursors_[size_] = reinterpret_cast<const char*>(tuple) + tuple->t_hoff;
-      present_[size_++] =
+      present_[size_] =
           (tuple->t_infomask & HEAP_HASNULL) != 0 ? tuple->t_bits : kAllPresent.data();
+      if (unlikely(static_cast<int>(HeapTupleHeaderGetNatts(tuple)) < depth_))
+        batch_.NoteShort(size_, tuple);
+      ++size_;
     }
 
     void Finish() const {
@@ -65,7 +67,14 @@ class TupleBatch {
   using Bitmap = std::array<bits8, BITMAPLEN(MaxTupleAttributeNumber)>;
   static const Bitmap kAllPresent;
 
-  [[nodiscard]] HeapTupleHeader Widened(HeapTupleHeader tuple) const;
+  // A tuple from before ADD COLUMN.
+  struct ShortTuple {
+    uint16_t row;
+    uint16_t attributes;
+  };
+
+  void NoteShort(size_t row, HeapTupleHeader tuple);
+  void FillDefaults(int attribute, DatumColumn& column) const;
   [[nodiscard]] bool FindNulls(int attribute, bits8 always_present, bool* nulls) const;
   void ReadAtOffset(const FormData_pg_attribute& attribute, size_t offset, Datum* values) const;
   void ReadAndAdvance(const FormData_pg_attribute& attribute, const DatumColumn& column);
@@ -77,6 +86,10 @@ class TupleBatch {
   DatumColumn unwanted_;
   const char** cursors_;
   const bits8** present_;
+  ShortTuple* short_;
+  size_t short_count_ = 0;
+  const bits8* shared_bitmap_ = nullptr;  // For those with no NULLs, and this many attributes.
+  int shared_bitmap_attributes_ = -1;
   size_t size_ = 0;
   bool has_nulls_ = false;
 };
