@@ -3,37 +3,29 @@
 #include "core/join/row_counts.h"
 #include "core/regress/folds.h"
 #include "pg/backend/boundary.h"
+#include "pg/backend/encoding.h"
 
 extern "C" {
 #include <libpq/pqformat.h>
-#include <mb/pg_wchar.h>
 }
 
 namespace ufl::pg {
 namespace {
 
-template <char* (*kConvert)(const char*, int, int)>
-std::string Recode(const std::string& text) {
-  return Call([&] { return kConvert(text.c_str(), static_cast<int>(text.size()), PG_UTF8); });
-}
-
-constexpr auto kToUtf8 = &Recode<pg_server_to_any>;
-constexpr auto kFromUtf8 = &Recode<pg_any_to_server>;
-
 // The binary form is the JSON too, in UTF-8: it has its version in it, and is the same everywhere.
 template <class Value>
 struct ValueType {
   static Datum FromUtf8(std::string_view json) {
-    return ToDatum(Format<Value>::FromJson(json, kFromUtf8));
+    return ToDatum(Format<Value>::FromJson(json, &NameFromUtf8));
   }
   static std::string ToUtf8(Datum value) {
-    return Format<Value>::ToJson(FromDatum<Value>(value), kToUtf8);
+    return Format<Value>::ToJson(FromDatum<Value>(value), &NameToUtf8);
   }
 
-  static Datum In(FunctionCallInfo fcinfo) { return FromUtf8(kToUtf8(PG_GETARG_CSTRING(0))); }
+  static Datum In(FunctionCallInfo fcinfo) { return FromUtf8(ServerToUtf8(PG_GETARG_CSTRING(0))); }
 
   static Datum Out(FunctionCallInfo fcinfo) {
-    const std::string text = kFromUtf8(ToUtf8(PG_GETARG_DATUM(0)));
+    const std::string text = Utf8ToServer(ToUtf8(PG_GETARG_DATUM(0)));
     return CStringGetDatum(Call([&] { return pstrdup(text.c_str()); }));
   }
 
