@@ -43,8 +43,19 @@ class Basis {
   [[nodiscard]] const Factorization& factorization() const { return factorization_; }
 
  private:
+  // A product a * b repeats the rounding of the main effect a, times the mean of b. That part
+  // cancels against the main effect's own, and must not be counted twice.
+  struct Echo {
+    size_t product;  // Both are positions in terms_.
+    size_t main_effect;
+    double factor;
+  };
+
   [[nodiscard]] double ArithmeticError(size_t term) const;
   [[nodiscard]] double RoundingError(size_t term) const;
+  [[nodiscard]] double RoundingError(size_t term, size_t column) const;
+  // Error() without the echoes, which are added to the list.
+  [[nodiscard]] double OwnError(size_t term, std::vector<Echo>& echoes) const;
 
   const CofactorMatrix& matrix_;
   bool intercept_;
@@ -52,6 +63,7 @@ class Basis {
   std::vector<size_t> terms_;
   std::vector<double> arithmetic_errors_;  // Of terms_.
   std::vector<double> errors_;
+  std::vector<Echo> echoes_;
   Factorization factorization_;
 };
 
