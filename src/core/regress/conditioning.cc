@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/base/error.h"
-#include "core/regress/basis.h"
+#include "core/regress/factorization.h"
 
 namespace ufl {
 namespace {
@@ -22,21 +23,87 @@ std::vector<size_t> CommonestLevels(const CofactorMatrix& matrix) {
   return commonest;
 }
 
+// The rows of the sums that split the data into the most parts: a feature's levels, or else the
+// constant. They are orthogonal, so regressing on them needs no factorization.
+std::vector<size_t> FinestParts(const CofactorMatrix& matrix) {
+  std::vector<size_t> rows = {0};
+  for (size_t f = 0; f < matrix.features.size(); ++f) {
+    const auto own = std::ranges::equal_range(matrix.terms, f, {}, &Term::feature);
+    if (!matrix.IsIndicator(f) || own.size() <= rows.size()) continue;
+    rows.resize(own.size());
+    std::iota(rows.begin(), rows.end(), own.begin() - matrix.terms.begin() + 1);
+  }
+  return rows;
+}
+
+// The other terms, each about its mean in each part.
+class WithinParts {
+ public:
+  WithinParts(const CofactorMatrix& matrix, std::span<const size_t> parts)
+      : sums_(matrix.sums), parts_(parts), means_(parts.size()) {}
+
+  // False if the earlier rows leave nothing of this one.
+  bool Add(size_t row) {
+    rows_.push_back(row);
+    std::vector<double> between(rows_.size());
+    for (size_t p = 0; p < parts_.size(); ++p) {
+      const double sum = sums_(row, parts_[p]).hi;
+      means_[p].push_back(sum / sums_(parts_[p], 0).hi);
+      for (size_t i = 0; sum != 0 && i < between.size(); ++i) between[i] += sum * means_[p][i];
+    }
+    std::vector<DoubleDouble> products;
+    for (size_t i = 0; i < rows_.size(); ++i)
+      products.push_back(sums_(row, rows_[i]) - DoubleDouble{between[i]});
+    const Projection column =
+        factorization_.Project(std::span(products).first(rows_.size() - 1), products.back());
+    if (!(column.residual.hi > 0)) return false;
+    factorization_.Append(column);
+    return true;
+  }
+
+  // These two give a cell of the inverse's diagonal: 1 over what all other terms leave of one.
+  [[nodiscard]] double InverseOfRow(size_t i) const { return factorization_.inverse_diagonal()[i]; }
+  [[nodiscard]] double InverseOfPart(size_t part, size_t reference) const {
+    std::vector<DoubleDouble> gaps;
+    for (size_t i = 0; i < rows_.size(); ++i)
+      gaps.push_back({means_[part][i] - means_[reference][i]});
+    return 1 / sums_(parts_[part], 0).hi + 1 / sums_(parts_[reference], 0).hi -
+           factorization_.Project(gaps, {}).residual.hi;
+  }
+
+  [[nodiscard]] std::span<const size_t> rows() const { return rows_; }
+
+ private:
+  const SymmetricMatrix& sums_;
+  std::span<const size_t> parts_;
+  std::vector<Vector<double>> means_;  // By part, of each of rows_.
+  std::vector<size_t> rows_;
+  Factorization factorization_;
+};
+
 }  // namespace
 
 bool KeepsEnoughDigits(const CofactorMatrix& matrix) {
   if (matrix.rows.used == 0) return true;
   const std::vector<size_t> left_out = CommonestLevels(matrix);
-  Basis basis(matrix, true);
+  const std::vector<size_t> parts = FinestParts(matrix);
+  WithinParts within(matrix, parts);
   for (size_t t = 0; t < matrix.terms.size(); ++t) {
     const bool all_zeros = matrix.terms[t].noise == 0;
-    if (all_zeros || left_out[matrix.terms[t].feature] == t) continue;
-    if (basis.Add(t) != Basis::Verdict::kKept) return false;
+    const bool is_part = t + 1 >= parts.front() && t + 1 <= parts.back();
+    if (all_zeros || is_part || left_out[matrix.terms[t].feature] == t) continue;
+    if (!within.Add(t + 1)) return false;
   }
-  // The inverse's diagonal is 1 over what all the other terms leave of each.
-  const auto inverse = basis.factorization().inverse_diagonal();
-  for (size_t i = 0; i < inverse.size(); ++i) {
-    if (!(matrix.terms[basis.terms()[i]].noise * inverse[i] < kLargestRelativeError)) return false;
+  const auto is_enough = [&](size_t row, double inverse) {
+    return matrix.terms[row - 1].noise * inverse < kLargestRelativeError;
+  };
+  for (size_t i = 0; i < within.rows().size(); ++i) {
+    if (!is_enough(within.rows()[i], within.InverseOfRow(i))) return false;
+  }
+  if (parts.size() == 1) return true;
+  const size_t reference = left_out[matrix.terms[parts.front() - 1].feature] + 1 - parts.front();
+  for (size_t p = 0; p < parts.size(); ++p) {
+    if (p != reference && !is_enough(parts[p], within.InverseOfPart(p, reference))) return false;
   }
   return true;
 }
