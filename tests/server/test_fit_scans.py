@@ -80,7 +80,7 @@ def test_an_unpopulated_materialized_view_is_an_error_and_not_an_empty_source(db
 def test_a_volatile_input_runs_once_even_if_it_is_summed_twice(db):
     # The copy makes the matrix singular, so the sums are repeated precisely.
     source = "SELECT x, x AS copy FROM (SELECT random() AS x FROM generate_series(1, 99999)) r"
-    db.run("SELECT setseed(0.5)")
+    db.run("SET ufl_qa.precise_matrices = off; SELECT setseed(0.5)")
     fitted = db.value(
         """SELECT value FROM ufl_qa.cofactor_table(ufl_qa.cofactors(%s))
            WHERE row_term = '(intercept)' AND column_term = 'x'""",

@@ -106,6 +106,7 @@ def check(db: Session, case: Case, workers: str) -> str:
 
 def test_every_flavour_gives_the_matrix_of_the_flat_join(db):
     db.run(f"{PRELUDE} SET jit = off; SET client_min_messages = warning")
+    db.run("SET ufl_qa.precise_matrices = off")  # As a fit sums.
     outcomes: Counter[str] = Counter()
     for seed in range(FIRST_SEED, LAST_SEED + 1):
         rng = Random(seed)

@@ -153,6 +153,26 @@ CofactorMatrix WithTerms(const CofactorMatrix& matrix, const std::vector<size_t>
   return kept;
 }
 
+// Rows that dwarfed the others leave their arithmetic's error behind. It must be a speck of what
+// remains of the column's variance or, so that the column may become constant, of its mean or of 1.
+void CheckDigitsLeft(const CofactorMatrix& matrix) {
+  if (matrix.rows.used < 2) return;
+  const Basis centred(matrix, true);
+  for (size_t t = 0; t < matrix.terms.size(); ++t) {
+    const double noise = matrix.terms[t].noise;
+    const double squares = centred.Product(t, t).hi;
+    const double unseen = std::max(1e-6, 1e-9 * std::abs(matrix.Mean(t).hi));
+    const double allowed =
+        squares > noise ? 1e-7 * squares : unseen * unseen * matrix.TotalWeight().hi;
+    if (matrix.IsSparse(matrix.terms[t].feature) || noise <= allowed) continue;
+    throw Error(
+        ErrorKind::kOutOfRange,
+        "the difference of the matrices has too few digits left of " + Quoted(matrix.TermName(t)),
+        "The subtracted rows hold values that dwarf those that remain.",
+        "Compute the matrix again from the remaining rows.");
+  }
+}
+
 CofactorMatrix WithoutEmptiedLevels(const CofactorMatrix& matrix) {
   constexpr double kMargin = 100;
   if (matrix.rows.used > 0 && !(matrix.TotalWeight().hi > 0)) RefuseNegative("weight");
@@ -172,6 +192,7 @@ CofactorMatrix WithoutEmptiedLevels(const CofactorMatrix& matrix) {
     }
     if (!matrix.IsSparse(matrix.terms[t].feature) || squares > noise) kept.push_back(t);
   }
+  CheckDigitsLeft(matrix);
   return WithTerms(matrix, kept);
 }
 

@@ -26,6 +26,10 @@ void DefineSettings() {
                 1024, MAX_KILOBYTES, GUC_UNIT_KB);
   DefineInteger("ufl_qa.max_terms", "Terms that one regression may have.", &settings.max_terms, 1,
                 20000);
+  DefineCustomBoolVariable("ufl_qa.precise_matrices",
+                           "Sums matrices with the digits that a later subtraction may need.",
+                           nullptr, &settings.precise_matrices, settings.precise_matrices,
+                           PGC_USERSET, kLoadAnywhere, nullptr, nullptr, nullptr);
   DefineInteger("ufl_qa.cache_size", "Memory in which one backend keeps learned models.",
                 &settings.cache_size_kb, 0, MAX_KILOBYTES, GUC_UNIT_KB);
   // A cached plan would outlive the switch.

@@ -7,6 +7,7 @@ namespace ufl::pg {
 struct Settings {
   int memory_limit_kb = 1024 * 1024;
   int max_terms = 2000;
+  bool precise_matrices = true;
   bool enable = true;
   int cache_size_kb = 64 * 1024;
 };

@@ -15,8 +15,10 @@ namespace ufl::pg {
 namespace {
 
 SourceCofactors Compute(const Arguments& arguments) {
-  SourceCofactors result =
-      ComputeCofactors(arguments.Text("source"), ReadCofactorOptions(arguments));
+  CofactorOptions options = ReadCofactorOptions(arguments);
+  // The user keeps this matrix, and a later subtraction may cancel most of its digits.
+  options.precise = settings.precise_matrices;
+  SourceCofactors result = ComputeCofactors(arguments.Text("source"), options);
   RowTally all;
   for (const Group& group : result.groups)
     all = CombineRows(all, Sign::kPlus, group.cofactors.rows);

@@ -26,7 +26,8 @@ Attempt CofactorJob::Sum(Care care) {
 std::vector<Group> CofactorJob::SumAll() {
   double input_rows = 0;
   for (const JoinNode& node : source.tree()) input_rows += source.Estimates(node.input).plan_rows;
-  const Care first{.precise = NeedsPrecision(spec, input_rows), .reduced = MustReduce()};
+  const Care first{.precise = options.precise || NeedsPrecision(spec, input_rows),
+                   .reduced = MustReduce()};
   return SumWithEnoughCare(first, [&](Care care) {
     Attempt attempt = view ? Sum(care) : SumWithWorkers(*this, care);
     attempt.groups =

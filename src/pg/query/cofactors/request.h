@@ -30,6 +30,7 @@ struct CofactorOptions {
   // In place of fold_by: the names of outputs that were added after the source's own.
   std::vector<std::string> fold_row;
   Method method = Method::kStreamed;
+  bool precise = false;  // Even if a fit of these rows would not need it.
 };
 
 struct SourceColumn {
