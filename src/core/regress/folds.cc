@@ -8,52 +8,61 @@
 namespace ufl {
 namespace {
 
-// All in 32 bits, which vectors multiply quickly.
-uint32_t Mix(uint32_t hash, uint32_t word) {
-  hash = (hash ^ word) * 0x9E3779B1U;
-  return hash ^ hash >> 15;
+uint32_t Mix(uint32_t word) {
+  word = (word ^ word >> 16) * 0x9E3779B1U;
+  word = (word ^ word >> 15) * 0x85EBCA6BU;
+  return word ^ word >> 16;
 }
 
 // Equal numbers give one word, and so does every NULL.
-uint32_t Word(double number) {
-  const auto bits = std::bit_cast<uint64_t>(number + 0.0);
-  const uint32_t word =
-      static_cast<uint32_t>(bits >> 32) + static_cast<uint32_t>(bits) * 0x85EBCA6BU;
-  return std::isnan(number) ? 1 : word;
+uint64_t Word(double number) {
+  constexpr int64_t kInfinity = int64_t{0x7FF} << 52;
+  const auto bits = std::bit_cast<int64_t>(number + 0.0);
+  return (bits & INT64_MAX) > kInfinity ? -1 : bits;
 }
 
-void MixIn(const ValueColumn& column, std::span<uint32_t> hashes) {
-  Vectorized([=] {
-    if (column.codes != nullptr) {
-      for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = Mix(hashes[i], column.codes[i]);
-    } else if (column.low == nullptr) {
-      for (size_t i = 0; i < hashes.size(); ++i) hashes[i] = Mix(hashes[i], Word(column.high[i]));
-    } else {
-      // The low part counts only where it tells whole numbers apart. A decimal then hashes as the
-      // nearest double does.
-      for (size_t i = 0; i < hashes.size(); ++i) {
-        const double low = std::abs(column.high[i]) >= 0x1p53 ? column.low[i] : 0;
-        hashes[i] = Mix(hashes[i], Word(column.high[i]) + 3 * Word(low));
+// Shifts and additions only: vectors cannot multiply words this long.
+void AddColumn(const ValueColumn& column, std::span<uint64_t> sums) {
+  const auto add = [sums](auto word_of) {
+    Vectorized([=] {
+      for (size_t i = 0; i < sums.size(); ++i) {
+        const uint64_t sum = sums[i] + (sums[i] << 11) + word_of(i);
+        sums[i] = sum ^ sum >> 27;
       }
-    }
-  });
+    });
+  };
+  if (column.codes != nullptr) {
+    add([=](size_t i) { return column.codes[i]; });
+  } else if (column.low == nullptr) {
+    add([=](size_t i) { return Word(column.high[i]); });
+  } else {
+    // The low part counts only where it tells whole numbers apart. A decimal then hashes as the
+    // nearest double does.
+    add([=](size_t i) {
+      const uint64_t low = Word(column.low[i]);
+      return Word(column.high[i]) + ((Word(column.high[i]) >> 52 & 0x7FF) >= 1023 + 53 ? low : 0);
+    });
+  }
 }
 
 }  // namespace
 
 std::span<const uint32_t> FoldChooser::Choose(std::span<const ValueColumn> columns, size_t rows) {
-  hashes_.assign(rows, 0x2545F491U);
-  for (const ValueColumn& column : columns) MixIn(column, hashes_);
-  Vectorized([hashes = std::span(hashes_), folds = static_cast<uint32_t>(folds_)] {
-    for (uint32_t& hash : hashes) hash = (Mix(Mix(hash, 0), 0) >> 8) * folds >> 24;
-  });
+  sums_.assign(rows, 0);
+  chosen_.resize(rows);
+  for (const ValueColumn& column : columns) AddColumn(column, sums_);
+  Vectorized(
+      [rows, sums = sums_.data(), chosen = chosen_.data(), folds = static_cast<uint32_t>(folds_)] {
+        for (size_t i = 0; i < rows; ++i)
+          chosen[i] = (Mix(Mix(sums[i]) + (sums[i] >> 32)) >> 8) * folds >> 24;
+      });
   const double* numbers = columns.size() == 1 ? columns[0].high : nullptr;
   for (size_t i = 0; numbers != nullptr && i < rows; ++i) {
     const double number = numbers[i];
     if (number >= 0 && number <= static_cast<double>(folds_) && number == std::floor(number))
-      hashes_[i] = static_cast<size_t>(number) % folds_;
+      chosen_[i] = static_cast<size_t>(number) % folds_;
   }
-  return hashes_;
+  return chosen_;
 }
 
 }  // namespace ufl

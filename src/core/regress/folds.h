@@ -26,7 +26,8 @@ class FoldChooser {
 
  private:
   size_t folds_;
-  std::vector<uint32_t> hashes_;
+  std::vector<uint64_t> sums_;
+  std::vector<uint32_t> chosen_;
 };
 
 }  // namespace ufl

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/base/interrupt.h"
@@ -33,12 +34,13 @@ class DownVisitor final : public JoinVisitor {
   explicit DownVisitor(PassState<Scalar>& state)
       : state_(state),
         grouped_(!state.spec.group_by.empty()),
+        keeps_sums_(!grouped_ && state.spec.folds > 1),
         outside_(state.tree.size()),
         sparse_(state) {}
 
   void Begin(size_t node) override {
     state_.ResetRow(state_.layout.nodes[node].row_width);
-    if (node > 0 && IsWanted(node)) SealOutside(node);
+    if (node > 0 && IsWanted(node) && !keeps_sums_) SealOutside(node);
     for (const size_t child : state_.tree[node].children) {
       if (!IsWanted(child)) continue;
       outside_[child].means =
@@ -77,9 +79,8 @@ class DownVisitor final : public JoinVisitor {
   void SealOutside(size_t node) {
     DownMessage<Scalar>& outside = outside_[node];
     RowKernels<Scalar>::ToMeans(outside.means);
-    const auto keys = static_cast<uint32_t>(state_.walk.key_count(node));
     const auto key_of = [&](uint32_t slot) {
-      return grouped_ ? outside.slot_ids.Part(slot, 0) : slot < keys ? slot : slot % keys;
+      return grouped_ ? outside.slot_ids.Part(slot, 0) : slot;
     };
     outside.factors.resize(outside.means.rows());
     for (uint32_t slot = 0; slot < outside.factors.size(); ++slot) {
@@ -126,7 +127,22 @@ class DownVisitor final : public JoinVisitor {
         used = AddCounts(used, counts[picks[r]]);
       Tally(fold + 1, 0, used);
       TallyOwnRows(0, fold + 1, picks.size());
+      if (fold + 1 < state_.spec.folds)
+        PrefetchSlots(joined, {&picks_[(fold + 1) * size], ends[fold + 1]}, fold + 2);
       AddPicks(0, joined, picks, joined.keys, fold + 1);
+    }
+  }
+
+  // A fold's share of a batch is too short for the kernels' own prefetching to get going. GCC
+  // drops a call that only prefetches, unless it is inlined.
+  [[gnu::always_inline]] void PrefetchSlots(const JoinedRows& joined,
+                                            std::span<const uint32_t> rows, uint32_t group) {
+    for (size_t c = 0; c < joined.child_keys.size(); ++c) {
+      const size_t child = state_.tree[0].children[c];
+      if (!IsWanted(child)) continue;
+      const RowView sums = outside_[child].means.view().From(FirstSlot(child, group));
+      const uint32_t* keys = joined.child_keys[c].data();
+      for (const uint32_t row : rows) __builtin_prefetch(sums.From(keys[row]).low, 1, 2);
     }
   }
 
@@ -136,12 +152,13 @@ class DownVisitor final : public JoinVisitor {
     slots_.resize(rows.size());
     picked_.assign(state_.counts.size(), 0);
     for (uint32_t group = 1; group <= state_.spec.folds; ++group) {
-      const Scalar* factors = &outside_[node].factors[FirstSlot(node, group)];
+      const RowView sums = outside_[node].means.view().From(FirstSlot(node, group));
       size_t size = 0;
       for (const uint32_t row : rows) {
-        const uint8_t is_used = factors[joined.keys[row]] == Scalar{} ? 0 : 1;
+        const uint32_t key = joined.keys[row];
+        const uint32_t is_used = ToDouble(sums.At<DoubleDouble>(key, 0)) > 0 ? 1 : 0;
         picks_[size] = row;
-        slots_[size] = joined.keys[row];
+        slots_[size] = key;
         size += is_used;
         picked_[row] |= is_used;
       }
@@ -213,16 +230,18 @@ class DownVisitor final : public JoinVisitor {
   // Also scales the weights from the subtree to the whole join.
   void WriteRows(size_t node, size_t first_slot, std::span<const uint32_t> slots) {
     const NodeLayout& layout = state_.layout.nodes[node];
+    const RowView outside = outside_[node].means.view().From(first_slot);
     const auto write_outside = [&](size_t from, size_t to) {
-      RowKernels<Scalar>::Gather(outside_[node].means.view().From(first_slot), from, slots,
-                                 to - from, state_.row.view(), from);
+      if (keeps_sums_) {
+        RowKernels<Scalar>::GatherScaled(outside, from, slots, inverses_.data(), to - from,
+                                         state_.row.view(), from);
+      } else {
+        RowKernels<Scalar>::Gather(outside, from, slots, to - from, state_.row.view(), from);
+      }
     };
     if (node > 0) {
+      ScaleWeights(node, outside, slots);
       write_outside(1, layout.begin);
-      Vectorized(
-          [slots, weights = state_.weights.data(), factors = &outside_[node].factors[first_slot]] {
-            for (size_t r = 0; r < slots.size(); ++r) weights[r] = weights[r] * factors[slots[r]];
-          });
     }
     state_.WriteOwn(node, layout.begin);
     for (const size_t c : layout.children) {
@@ -230,6 +249,18 @@ class DownVisitor final : public JoinVisitor {
       if (child.gathered) state_.WriteChild(node, c, child.begin);
     }
     if (layout.row_width > layout.end) write_outside(layout.end, layout.row_width);
+  }
+
+  void ScaleWeights(size_t node, RowView outside, std::span<const uint32_t> slots) {
+    Vectorized([=, this, weights = state_.weights.data(), factors = outside_[node].factors.data()] {
+      for (size_t r = 0; !keeps_sums_ && r < slots.size(); ++r)
+        weights[r] = weights[r] * factors[slots[r]];
+      for (size_t r = 0; keeps_sums_ && r < slots.size(); ++r) {
+        const auto weight = ToScalar<Scalar>(outside.At<DoubleDouble>(slots[r], 0).Normalized());
+        weights[r] = weights[r] / state_.messages[node].Weight(slots[r]) * weight;
+        inverses_[r] = Scalar{1} / weight;
+      }
+    });
   }
 
   void AddLogWeights(uint32_t group) {
@@ -259,12 +290,16 @@ class DownVisitor final : public JoinVisitor {
 
   PassState<Scalar>& state_;
   bool grouped_;
+  // Folds make many slots that are each read about once. Dividing their sums while reading them
+  // spares a pass over them all, and most of their high parts never get any memory.
+  bool keeps_sums_;
+  std::array<Scalar, kChunkRows> inverses_{};  // Of the weights of the chunk's slots.
   std::vector<DownMessage<Scalar>> outside_;
   SparseProducts<Scalar> sparse_;
   std::vector<uint32_t> groups_;
   std::vector<Use> uses_;
   std::vector<uint32_t> picks_;
-  std::vector<uint8_t> picked_;  // By row: whether in any fold.
+  std::vector<uint32_t> picked_;  // By row: whether in any fold.
   std::vector<uint32_t> slots_;
   std::vector<uint32_t> child_slots_;
 };

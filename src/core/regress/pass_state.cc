@@ -67,7 +67,8 @@ void PassState<Scalar>::TakeChunk(size_t node, const JoinedRows& joined,
                       std::vector<uint32_t>(kChunkRows));
   for (size_t c = 0; c < child_keys.size(); ++c) {
     const uint32_t* keys = joined.child_keys[c].data();
-    for (size_t r = 0; !unbroken && r < size; ++r) picked_keys_[c][r] = keys[picks[r]];
+    if (!unbroken)
+      std::ranges::transform(picks, picked_keys_[c].data(), [=](uint32_t i) { return keys[i]; });
     child_keys[c] = {unbroken ? keys + picks.front() : picked_keys_[c].data(), size};
   }
 

@@ -11,6 +11,9 @@ namespace {
 // Far enough to cover a miss in the last-level cache.
 constexpr size_t kPrefetchDistance = 16;
 
+// Rows, as far as their weights tell.
+constexpr double kShortStretch = 128;
+
 // Calls `kernel` with a small count as a constant, so that its inner loops unroll.
 template <class Kernel>
 void WithSmallConstant(size_t count, const Kernel& kernel) {
@@ -37,6 +40,24 @@ void RowKernels<Scalar>::Gather(RowView from, size_t from_column, std::span<cons
       const size_t c = count < kLanes ? 0 : std::min(next, count - kLanes);
       for (size_t r = 0; r < keys.size(); ++r) {
         to.Store(r, to_column + c, from.Load<Scalar>(keys[r], from_column + c));
+      }
+    }
+  });
+}
+
+template <class Scalar>
+void RowKernels<Scalar>::GatherScaled(RowView from, size_t from_column,
+                                      std::span<const uint32_t> keys, const Scalar* factors,
+                                      size_t count, RowView to, size_t to_column) {
+  Vectorized([=] {
+    for (size_t c = 0; c < count; c += kLanes) {
+      for (size_t r = 0; r < keys.size(); ++r) {
+        const Doubled<Lanes> sum = from.Load<DoubleDouble>(keys[r], from_column + c);
+        if constexpr (kIsDoubled<Scalar>) {
+          to.Store(r, to_column + c, sum * Broadcast(factors[r]));
+        } else {
+          to.Store(r, to_column + c, (sum.hi + sum.lo) * factors[r]);
+        }
       }
     }
   });
@@ -79,6 +100,8 @@ void RowKernels<Scalar>::Scatter(RowView rows, const Scalar* weights,
   Vectorized([=, &dice] {
     size_t r = dice.rows_to_skip;
     for (; r < keys.size(); r += dice.Roll()) {
+      const double added = sums.From(keys[r]).low[0];
+      if (added > 0 && added < kShortStretch * ToDouble(weights[r])) continue;
       for (size_t c = 0; c < sums.width; c += kLanes) sums.Normalize(keys[r], c);
     }
     dice.rows_to_skip = r - keys.size();

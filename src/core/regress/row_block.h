@@ -121,9 +121,14 @@ struct RowKernels {
   static void Gather(RowView from, size_t from_column, std::span<const uint32_t> keys, size_t count,
                      RowView to, size_t to_column);
 
+  // The same from rows of sums, each times factors[r].
+  static void GatherScaled(RowView from, size_t from_column, std::span<const uint32_t> keys,
+                           const Scalar* factors, size_t count, RowView to, size_t to_column);
+
   // Adds weights[r] times the start of row r to the row keys[r] of `sums`. In double, it normalizes
   // the sums of one row in about 32, drawn by `dice`: however often a key comes, its stretches of
-  // plain addition stay short, and most rows touch half the memory.
+  // plain addition stay short, and most rows touch half the memory. A key that comes only a few
+  // times is passed over, so its high parts may never be touched at all.
   static void Scatter(RowView rows, const Scalar* weights, std::span<const uint32_t> keys,
                       RowView sums, Dice& dice);
 
