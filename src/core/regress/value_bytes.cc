@@ -99,7 +99,7 @@ Value Format<Value>::FromBytes(std::string_view bytes) {
   read(&version, sizeof version);
   read(&hash, sizeof hash);
   if (version > kFormatVersion) RefuseNewer(FormatName(&value), std::to_string(version));
-  if (XXH128_isEqual(hash, HashOf(whole, value)) == 0) refuse();
+  if (version != kFormatVersion || XXH128_isEqual(hash, HashOf(whole, value)) == 0) refuse();
   Walk(value, read);
   return value;
 }

@@ -1,6 +1,7 @@
 #include "core/regress/predict/predictor.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/regress/solve/square.h"
 
@@ -34,6 +35,11 @@ Predictor::Predictor(const Model& model)
 
   std::erase_if(effects_, [](const Effect& effect) { return std::ranges::max(effect.slopes) < 0; });
   for (const Effect& effect : effects_) {
+    if (effect.columns.size() == 1 && effect.categories.empty()) {
+      lines_.push_back({effect.columns[0], slopes_[effect.slopes[0]], effect.centre});
+    } else {
+      others_.push_back(&effect - effects_.data());
+    }
     for (const size_t column : effect.columns) {
       if (std::ranges::count(columns_, column) == 0) columns_.push_back(column);
     }
@@ -58,12 +64,15 @@ Effect& Predictor::EffectOf(const Feature& columns) {
   return effect;
 }
 
-std::optional<double> Predictor::Predict(std::span<const Input> row) const {
-  if (!fitted_) return std::nullopt;
+double Predictor::Predict(std::span<const Input> row) const {
+  if (!fitted_) return NAN;
   double sum = 0;
-  for (const Effect& effect : effects_) {
+  for (const auto& [column, slope, centre] : lines_)
+    sum += slope * ((row[column].number.hi - centre.hi) + (row[column].number.lo - centre.lo));
+  for (const size_t other : others_) {
+    const Effect& effect = effects_[other];
     const int32_t slope = effect.SlopeAt(row);
-    if (slope == Effect::kUnseen) return std::nullopt;
+    if (slope == Effect::kUnseen) return NAN;
     if (slope >= 0) sum += slopes_[slope] * effect.ValueAt(row).hi;
   }
   return base_ + sum;

@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -61,12 +60,19 @@ class Predictor {
   // The prediction before any effect.
   [[nodiscard]] double base() const { return base_; }
 
-  // Nothing for an unseen pair of levels, or from a model without estimates.
-  [[nodiscard]] std::optional<double> Predict(std::span<const Input> row) const;
+  // NaN for an unseen pair of levels, or from a model without estimates.
+  [[nodiscard]] double Predict(std::span<const Input> row) const;
   // The variance of such a prediction, in units of that of a residual. Not for a penalized model.
   [[nodiscard]] double Leverage(std::span<const Input> row) const;
 
  private:
+  // The effect of one number, which most are, with nothing left to look up.
+  struct Line {
+    size_t column;
+    double slope;
+    DoubleDouble centre;
+  };
+
   Effect& EffectOf(const Feature& columns);
 
   const Model& model_;
@@ -74,6 +80,8 @@ class Predictor {
   double base_;
   std::vector<size_t> columns_;
   std::vector<Effect> effects_;
+  std::vector<Line> lines_;
+  std::vector<size_t> others_;  // The effects that are not lines.
   std::vector<double> slopes_;
   std::vector<double> offsets_;  // Each slope's mean, less its effect's centre.
 };

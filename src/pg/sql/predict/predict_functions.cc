@@ -104,18 +104,18 @@ Scorer* ReadText(FunctionCallInfo fcinfo) {
                        }));
 }
 
-std::optional<double> PredictionOf(const Scorer* scorer) {
-  if (scorer == nullptr) return std::nullopt;
-  const std::optional<double> prediction = scorer->predictor.Predict(scorer->inputs);
-  if (prediction && !std::isfinite(*prediction))
+// NaN if there is none.
+double PredictionOf(const Scorer* scorer) {
+  const double prediction = scorer != nullptr ? scorer->predictor.Predict(scorer->inputs) : NAN;
+  if (std::isinf(prediction))
     throw Error(ErrorKind::kOutOfRange, "the prediction is too large for double precision");
   return prediction;
 }
 
 Datum Predict(FunctionCallInfo fcinfo, Reader read) {
-  const std::optional<double> prediction = PredictionOf(read(fcinfo));
-  if (!prediction) PG_RETURN_NULL();
-  PG_RETURN_FLOAT8(*prediction);
+  const double prediction = PredictionOf(read(fcinfo));
+  if (std::isnan(prediction)) PG_RETURN_NULL();
+  PG_RETURN_FLOAT8(prediction);
 }
 
 Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
@@ -125,8 +125,9 @@ Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
     throw Error(ErrorKind::kInvalidParameter, "level must lie between 0 and 1");
   if (!(weight > 0)) throw Error(ErrorKind::kInvalidParameter, "weight must be positive");
   Scorer* scorer = read(fcinfo);
-  const std::optional<double> prediction = PredictionOf(scorer);
-  if (!prediction || scorer->model.IsPenalized() || scorer->model.ResidualDegrees() <= 0)
+  const double prediction = PredictionOf(scorer);
+  if (std::isnan(prediction)) return RowDatum(fcinfo, {Cell(), Cell(), Cell()});
+  if (scorer->model.IsPenalized() || scorer->model.ResidualDegrees() <= 0)
     return RowDatum(fcinfo, {prediction, Cell(), Cell()});
 
   if (scorer->last_level != level) {
@@ -137,7 +138,7 @@ Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
   }
   const double reach =
       scorer->last_reach * std::sqrt(1 / weight + scorer->predictor.Leverage(scorer->inputs));
-  return RowDatum(fcinfo, {prediction, *prediction - reach, *prediction + reach});
+  return RowDatum(fcinfo, {prediction, prediction - reach, prediction + reach});
 }
 
 }  // namespace
