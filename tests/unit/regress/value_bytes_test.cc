@@ -1,0 +1,26 @@
+#include <gtest/gtest.h>
+
+#include "core/base/error.h"
+#include "core/regress/least_squares.h"
+#include "core/regress/value_format.h"
+#include "drawn_rows.h"
+
+namespace ufl {
+namespace {
+
+TEST(StoredBytes, ComeBackUnchangedAndShowAnyDamage) {
+  const CofactorMatrix matrix = DrawMatrix(1, 30, 4, true);
+  EXPECT_EQ(Format<CofactorMatrix>::FromBytes(Format<CofactorMatrix>::ToBytes(matrix)), matrix);
+  const Model model = FitLeastSquares(matrix, AllFeatures(matrix));
+  const std::string bytes = Format<Model>::ToBytes(model);
+  EXPECT_EQ(Format<Model>::FromBytes(bytes), model);
+  for (size_t at = 0; at < bytes.size(); ++at) {
+    std::string flipped = bytes;
+    flipped[at] ^= 1;
+    EXPECT_THROW((void)Format<Model>::FromBytes(flipped), Error) << at;
+    EXPECT_THROW((void)Format<Model>::FromBytes(bytes.substr(0, at)), Error) << at;
+  }
+}
+
+}  // namespace
+}  // namespace ufl
