@@ -12,6 +12,7 @@ SUITES = {
     "wide": "one table of 200,000 rows and 100 features",
     "tiny": "100 rows, at every scale",
     "growth": "time and memory at 3M facts and at 30M",
+    "models": "penalties, folds, selection, prediction and 10,000 groups",
 }
 PEERS = ("sql", "r", "duckdb", "madlib")
 
