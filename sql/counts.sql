@@ -40,7 +40,7 @@ SELECT approx_count('SELECT * FROM t WHERE a = $1 AND b = ANY ($2)', ARRAY['3', 
        approx_count('SELECT * FROM t WHERE a::text = $1', ARRAY[$$3' OR true --$$]) AS stays_text;
 
 -- A model that holds part of the table answers as long as its interval meets max_error.
-SELECT state FROM ufl_qa.learn('t', sample_fraction => 0.1);
+SELECT state FROM ufl_qa.learn('t', sample_fraction => 0.2);
 SELECT max_error, method, exact, 10000 BETWEEN low AND high AS holds_truth,
        abs(estimate - 10000) <= 10000 * coalesce(max_error, 0.1) AS close_enough
 FROM unnest('{NULL,0.2,0.01,0}'::float8[]) max_error,

@@ -76,7 +76,7 @@ BEGIN
 END
 $$;
 CALL add_partitions(1, 16);
-SELECT count(*), sum(bytes) BETWEEN 15 * 16384 AND 16 * 16384 AS fills_budgets
+SELECT count(*), sum(bytes) BETWEEN 13 * 16384 AND 16 * 16384 AS fills_budgets
 FROM ufl_qa.learn('parted', '16kB');
 CALL add_partitions(17, 17);
 CREATE TABLE attached AS SELECT 18 AS a, 0 AS b;

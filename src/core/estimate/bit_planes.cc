@@ -38,6 +38,15 @@ UFL_VECTORIZED size_t CountBits(std::span<const uint64_t> words) {
   return count;
 }
 
+UFL_VECTORIZED size_t CountSharedBits(std::span<const uint64_t> a, const uint64_t* b) {
+  size_t count = 0;
+  for (size_t word = 0; word < a.size(); word += kStep) {
+    count += std::popcount(a[word] & b[word]) + std::popcount(a[word + 1] & b[word + 1]) +
+             std::popcount(a[word + 2] & b[word + 2]) + std::popcount(a[word + 3] & b[word + 3]);
+  }
+  return count;
+}
+
 // Halves the codes by their highest bit until a part lies wholly in or out of the set. A range
 // therefore costs at most two passes for each bit.
 struct Matcher {
@@ -75,6 +84,20 @@ RowBits FirstRows(size_t rows) {
 }
 
 size_t CountRows(const RowBits& rows) { return CountBits(rows); }
+
+size_t CountShared(const RowBits& a, const RowBits& b) { return CountSharedBits(a, b.data()); }
+
+void Intersect(RowBits& rows, const RowBits& other) {
+  Choose(other.data(), {rows.data(), 1}, kNoRow, rows);
+}
+
+void Subtract(RowBits& rows, const RowBits& other) {
+  Choose(other.data(), kNoRow, {rows.data(), 1}, rows);
+}
+
+void Unite(RowBits& rows, const RowBits& other) {
+  Choose(other.data(), kEveryRow, {rows.data(), 1}, rows);
+}
 
 int CellRange::Bits() const { return static_cast<int>(std::bit_width(end - first - 1)); }
 

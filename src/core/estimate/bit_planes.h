@@ -20,6 +20,13 @@ inline constexpr size_t kRowsPerVector = sizeof(Words) * 8;
 [[nodiscard]] constexpr size_t WordsFor(size_t rows) { return RoundUp(rows, kRowsPerVector) / 64; }
 [[nodiscard]] RowBits FirstRows(size_t rows);
 [[nodiscard]] size_t CountRows(const RowBits& rows);
+// The rows that both have.
+[[nodiscard]] size_t CountShared(const RowBits& a, const RowBits& b);
+// Each changes `rows`, which is as long as `other`.
+void Intersect(RowBits& rows, const RowBits& other);
+void Subtract(RowBits& rows, const RowBits& other);
+void Unite(RowBits& rows, const RowBits& other);
+inline void SetRow(RowBits& rows, size_t row) { rows[row / 64] |= uint64_t{1} << (row % 64); }
 
 // The cells that a column's rows can have. A row's code is its cell less `first`.
 struct CellRange {

@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kLeastCells = 4;
 constexpr size_t kMostCells = 4096;
+constexpr size_t kMostItems = 1024;
 constexpr size_t kBytesPerCell = 12;
 // NULL and the smallest value, which bounds the others from below.
 constexpr size_t kLoneRanks = 2;
@@ -72,7 +73,75 @@ size_t BytesPerCell(const RankedColumn& column) {
   return kBytesPerCell + bytes / column.values.size() + 1;
 }
 
+// For each element, the rows that have it.
+Vector<Vector<uint32_t>> RowsOfElements(const RankedArray& array,
+                                        std::span<const uint32_t> row_order) {
+  Vector<Vector<uint32_t>> holders(array.elements.values.size());
+  for (uint32_t place = 0; place < row_order.size(); ++place) {
+    Poll();
+    const uint32_t row = row_order[place];
+    for (uint32_t i = row > 0 ? array.row_ends[row - 1] : 0; i < array.row_ends[row]; ++i) {
+      Vector<uint32_t>& rows = holders[array.elements.ranks[i]];
+      if (rows.empty() || rows.back() != place) rows.push_back(place);
+    }
+  }
+  return holders;
+}
+
+// Of values with so many rows each, and of those like them that escaped the training rows.
+float MeanShare(std::span<const uint32_t> counts, const TrainingRows& training) {
+  if (counts.empty()) return 0;
+  const double unseen = static_cast<double>(std::ranges::count(counts, 1)) *
+                        (ValuesPerSingleton(counts, training.rows / training.table_rows) - 1);
+  return std::accumulate(counts.begin(), counts.end(), 0.0) / (counts.size() + unseen) /
+         training.rows;
+}
+
+// Makes items of NULL and the `limit` most frequent elements. Returns the bytes that they take.
+size_t AddArray(const TrainingRows& training, const RankedArray& array, size_t limit,
+                std::span<const uint32_t> row_order, CodedTable& table) {
+  if (limit == 0 || array.elements.ranks.empty()) return 0;
+  Vector<Vector<uint32_t>> holders = RowsOfElements(array, row_order);
+  Vector<uint32_t> kept(holders.size());
+  std::iota(kept.begin(), kept.end(), 0);
+  std::stable_sort(kept.begin() + 1, kept.end(),
+                   [&](uint32_t a, uint32_t b) { return holders[a].size() > holders[b].size(); });
+  Vector<uint32_t> rare_rows;
+  for (; kept.size() > limit + 1; kept.pop_back()) rare_rows.push_back(holders[kept.back()].size());
+  std::ranges::sort(kept);
+
+  table.arrays.push_back({array.column, MeanShare(rare_rows, training)});
+  CodedColumn& elements = table.arrays.back().elements;
+  uint32_t rows = 0;
+  for (const uint32_t rank : kept) {
+    elements.row_ends.push_back(rows += holders[rank].size());
+    elements.distinct.push_back(1);
+    elements.values += array.elements.values[rank];
+    elements.value_ends.push_back(elements.values.size());
+    table.items.push_back(std::move(holders[rank]));
+  }
+  return elements.StoredBytes();
+}
+
+// Arrays may take most of the bytes, for an element that is left out is lost altogether.
+size_t AddArrays(const TrainingRows& training, size_t bytes, std::span<const uint32_t> row_order,
+                 CodedTable& table) {
+  size_t used = 0;
+  size_t waiting = training.arrays.size();
+  for (const RankedArray& array : training.arrays) {
+    const size_t affordable = (bytes - std::min(bytes, used)) / BytesPerCell(array.elements);
+    const size_t free = kMostItems - std::min(kMostItems, table.items.size());
+    used += AddArray(training, array, std::min(affordable, free) / waiting--, row_order, table);
+  }
+  return used;
+}
+
 }  // namespace
+
+uint32_t CodedTable::CellOf(size_t column, uint32_t row) const {
+  if (column < columns.size()) return columns[column].cells[row];
+  return std::ranges::binary_search(items[column - columns.size()], row) ? kPresent : kAbsent;
+}
 
 size_t CodedColumn::StoredBytes() const { return row_ends.size() * kBytesPerCell + values.size(); }
 
@@ -88,7 +157,7 @@ std::vector<uint32_t> EqualDepthRuns(std::span<const uint32_t> weights, size_t l
   return RunsOfDepth(weights, fits, alone);
 }
 
-std::vector<CodedColumn> CodeColumns(const TrainingRows& training, size_t bytes) {
+CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
   Vector<uint32_t> row_order(training.rows);
   std::iota(row_order.begin(), row_order.end(), 0);
   std::ranges::shuffle(row_order, std::mt19937(training.rows));
@@ -98,7 +167,9 @@ std::vector<CodedColumn> CodeColumns(const TrainingRows& training, size_t bytes)
   std::ranges::stable_sort(fewest_values_first, {},
                            [&](size_t column) { return training.columns[column].values.size(); });
 
-  std::vector<CodedColumn> coded(training.columns.size());
+  CodedTable table{training.rows, std::vector<CodedColumn>(training.columns.size())};
+  bytes -= std::min(bytes, AddArrays(training, bytes * 3 / 4, row_order, table));
+  std::vector<CodedColumn>& coded = table.columns;
   size_t waiting = coded.size();
   for (const size_t index : fewest_values_first) {
     Poll();
@@ -108,7 +179,7 @@ std::vector<CodedColumn> CodeColumns(const TrainingRows& training, size_t bytes)
     coded[index] = Code(column, limit, training.rows / training.table_rows, row_order);
     bytes -= std::min(bytes, coded[index].StoredBytes());
   }
-  return coded;
+  return table;
 }
 
 }  // namespace ufl::estimate

@@ -12,11 +12,9 @@ class Independence : public Member {
  public:
   explicit Independence(std::span<const Column> columns) : columns_(columns) {}
 
-  [[nodiscard]] std::string_view name() const override { return "independence"; }
-
-  [[nodiscard]] std::optional<double> Share(const Conjunction& term) const override {
+  [[nodiscard]] std::optional<double> Share(const Question& question) const override {
     double share = 1;
-    for (const auto& [column, values] : term) share *= columns_[column].Share(values);
+    for (const auto& [column, values] : question.term()) share *= columns_[column].Share(values);
     return share;
   }
 

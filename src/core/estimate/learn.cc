@@ -2,141 +2,197 @@
 
 #include <algorithm>
 #include <cmath>
+#include <memory>
 #include <string>
+#include <utility>
 
-#include "core/base/interrupt.h"
-#include "core/estimate/bit_planes.h"
-#include "core/estimate/cells.h"
-#include "core/estimate/drawn_queries.h"
-#include "core/estimate/mixture_fit.h"
-#include "core/estimate/model.h"
-#include "core/estimate/stored.h"
+#include "core/base/error.h"
+#include "core/estimate/chow_liu_fit.h"
+#include "core/estimate/item_runs.h"
+#include "core/estimate/itemsets.h"
+#include "core/estimate/lanes.h"
+#include "core/estimate/trial.h"
 
 namespace ufl::estimate {
 namespace {
 
 // The most of the budget that each part takes. The sample has the rest.
 constexpr double kCellsShare = 0.2;
+constexpr double kTreeShare = 0.015;
 constexpr double kMixtureShare = 0.4;
+constexpr double kItemsetsShare = 0.15;
+constexpr double kAskedItemsetsShare = 0.3;
+// A member then keeps only 1 / kCut of its bytes, up to twice, if the sample does more with them.
+constexpr size_t kCut = 4;
+// The mixture guards against the worst errors, of which a trial sees few, so it is cut less
+// readily.
+constexpr double kClearGain = 0.85;
+constexpr double kNoLoss = 1.02;
 
 constexpr size_t kDefaultClusters = 256;
 constexpr size_t kRowsPerCluster = 32;
 constexpr size_t kBudgetPerBin = 192;
-constexpr size_t kDrawnQueries = 1000;
-// Room for the weights, and for padding that depends on the sizes of vectors.
-constexpr size_t kSlackBytes = 64;
+// Each backend unpacks the itemsets, and mining is slow on many rows.
+constexpr size_t kDefaultItemsets = 16'000;
+constexpr size_t kRowsTimesItemsets = 600'000'000;
+constexpr size_t kLeastBytesPerItemset = 1;
+constexpr uint32_t kDefaultSupport = 4;
 
-CellRange RangeOf(const CodedColumn& column) {
-  return CellRange::Of(column.row_ends[0] > 0, column.row_ends.size());
-}
-
-// A model before it is stored. Its sample is the first so many of the training rows.
-struct Draft {
-  [[nodiscard]] Vector<uint8_t> Serialize(size_t sample_rows, double table_rows,
-                                          const Weights& weights = {}) const;
-
-  const TrainingRows& training;
-  std::vector<CodedColumn> columns;
-  FittedMixture mixture;
+// One way to share the budget.
+struct Plan {
+  Draft draft;
+  size_t clusters = 0;
+  std::shared_ptr<MixtureFitter> fitter;
+  size_t itemset_bytes = 0;
+  size_t sample_rows = 0;
+  double loss = 0;
 };
 
-Vector<uint8_t> Draft::Serialize(size_t sample_rows, double table_rows,
-                                 const Weights& weights) const {
-  flatbuffers::FlatBufferBuilder out;
-  std::vector<flatbuffers::Offset<stored::Column>> cells;
-  std::vector<flatbuffers::Offset<stored::MixtureColumn>> bins;
-  std::vector<flatbuffers::Offset<stored::SampleColumn>> samples;
-  for (const CodedColumn& column : columns) {
-    Poll();
-    const std::vector<uint8_t> values(column.values.begin(), column.values.end());
-    cells.push_back(stored::CreateColumnDirect(out, &column.row_ends, &column.distinct,
-                                               &column.value_ends, &values));
-    const auto planes = ToPlanes(std::span(column.cells).first(sample_rows), RangeOf(column));
-    samples.push_back(
-        stored::CreateSampleColumn(out, out.CreateVector(planes.data(), planes.size())));
-  }
-  bins.reserve(columns.size());
-  for (const FittedMixture::Bins& column : mixture.columns) {
-    bins.push_back(stored::CreateMixtureColumnDirect(out, &column.ends, &column.membership));
-  }
-  const auto stored_mixture = stored::CreateMixtureDirect(out, &mixture.weights, &bins);
-  const auto stored_sample = stored::CreateSampleDirect(out, sample_rows, &samples);
-  const auto stored_weights =
-      stored::CreateWeightsDirect(out, &weights.members, weights.shape, weights.shape_growth);
-  stored::FinishModelBuffer(
-      out, stored::CreateModelDirect(out, table_rows, training.rows, training.independent_draws,
-                                     &cells, stored_mixture, stored_sample, stored_weights));
-  return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
-}
+class Learner {
+ public:
+  Learner(const TrainingRows& training, const LearnOptions& options)
+      : training_(training),
+        options_(options),
+        table_(CodeTable(training, Part(kCellsShare))),
+        row_order_(SortByItems(table_)),
+        binned_(table_, std::clamp<size_t>(options.budget / kBudgetPerBin /
+                                               std::max<size_t>(table_.columns.size(), 1),
+                                           4, 64)),
+        split_(SplitOf(training)),
+        asked_rows_(std::ceil(options.sample_fraction.value_or(1) * training.table_rows)) {}
 
-size_t AddMixture(Draft& draft, const LearnOptions& options) {
-  const size_t columns = std::max<size_t>(draft.columns.size(), 1);
-  auto bins = ChooseBins(draft.columns,
-                         std::clamp<size_t>(options.budget / columns / kBudgetPerBin, 4, 64));
-  size_t bytes_per_cluster = sizeof(float);
-  for (const FittedMixture::Bins& column : bins) bytes_per_cluster += column.ends.size();
-  const auto bytes = static_cast<size_t>(kMixtureShare * static_cast<double>(options.budget));
-  const size_t affordable = std::max(bytes / bytes_per_cluster / kLanes * kLanes, kLanes);
-  const size_t useful = std::clamp<size_t>(draft.training.rows / kRowsPerCluster, 1,
-                                           draft.columns.size() > 1 ? kDefaultClusters : 1);
-  const size_t clusters = std::min(options.clusters.value_or(useful), affordable);
-  draft.mixture = FitMixture(draft.columns, draft.training.rows, std::move(bins), clusters);
-  return clusters;
-}
-
-size_t AffordableSampleRows(const Draft& draft, size_t budget) {
-  size_t bytes_per_vector = 0;
-  for (const CodedColumn& column : draft.columns) {
-    bytes_per_vector += RangeOf(column).Bits() * sizeof(Words);
+  LearnedModel Run() {
+    Plan plan{{&table_, row_order_, training_.table_rows, training_.independent_draws}};
+    if (options_.only_sample) {
+      SetMixture(plan, 1);
+    } else {
+      plan = ShareBudget(std::move(plan));
+      if (split_.seen_rows < table_.rows) {
+        plan.draft.mixture = plan.fitter->Settle(table_.rows);
+        SetCounts(plan, table_.rows);
+      }
+    }
+    SetSample(plan);
+    const auto support =
+        static_cast<size_t>(std::ceil(itemsets_.mined.threshold / split_.seen_weight));
+    return {plan.draft.Serialize(plan.sample_rows), plan.clusters, plan.sample_rows, support,
+            plan.clusters < options_.clusters.value_or(0) ||
+                (options_.sample_fraction && plan.sample_rows < asked_rows_) ||
+                (options_.min_support && itemsets_.mined.threshold > Threshold(table_.rows))};
   }
-  const size_t least = draft.Serialize(1, draft.training.table_rows).size() + kSlackBytes;
-  if (least > budget) {
+
+ private:
+  [[nodiscard]] size_t Part(double share) const {
+    return static_cast<size_t>(share * static_cast<double>(options_.budget));
+  }
+
+  [[nodiscard]] uint32_t Threshold(size_t rows) const {
+    if (!options_.min_support) return kDefaultSupport;
+    return std::max(std::ceil(double(*options_.min_support) * rows / training_.table_rows), 1.0);
+  }
+
+  [[nodiscard]] size_t MostClusters() const {
+    const size_t affordable = Part(kMixtureShare) / BytesPerCluster(binned_) / kLanes * kLanes;
+    const size_t useful = std::clamp<size_t>(table_.rows / kRowsPerCluster, 1,
+                                             table_.width() > 1 ? kDefaultClusters : 1);
+    return std::min(options_.clusters.value_or(useful), std::max(affordable, kLanes));
+  }
+
+  void SetMixture(Plan& plan, size_t clusters) const {
+    plan.clusters = clusters;
+    plan.fitter = std::make_shared<MixtureFitter>(binned_, split_.seen_rows, clusters);
+    plan.draft.mixture = plan.fitter->Settle(split_.seen_rows);
+  }
+
+  // The members that are counted, not fitted.
+  void SetCounts(Plan& plan, size_t rows) {
+    plan.draft.tree = FitChowLiu(table_, rows, Part(kTreeShare));
+    size_t limit = plan.itemset_bytes / kLeastBytesPerItemset;
+    if (!options_.min_support) {
+      limit = std::min({limit, kDefaultItemsets, kRowsTimesItemsets / table_.rows});
+    }
+    // Mining is far quicker when it starts near its final threshold, which a trial has found.
+    const uint32_t found = options_.min_support || itemsets_.rows == 0
+                               ? 0
+                               : itemsets_.mined.threshold * rows / itemsets_.rows;
+    itemsets_ = FittedItemsets::Mine(table_, rows, std::max(Threshold(rows), found), limit);
+    plan.draft.itemsets = itemsets_.Write(plan.itemset_bytes);
+  }
+
+  void SetSample(Plan& plan) const {
+    const size_t wanted = std::min(asked_rows_, table_.rows);
+    plan.sample_rows = plan.draft.AffordableRows(options_.budget, wanted);
+    if (plan.sample_rows > 0) return;
+    plan.draft.tree.clear();
+    plan.draft.itemsets.clear();
+    plan.sample_rows = plan.draft.AffordableRows(options_.budget, wanted);
+    if (plan.sample_rows > 0) return;
     throw Error(ErrorKind::kLimitExceeded,
-                "the budget is too small for " + std::to_string(draft.columns.size()) + " columns",
+                "the budget is too small for " + std::to_string(table_.columns.size()) + " columns",
                 "", "Learn the table with a larger budget.");
   }
-  return (1 + (budget - least) / std::max<size_t>(bytes_per_vector, 1)) * kRowsPerVector;
-}
 
-// The training rows stand in for the table, so the sample on trial holds at most half of them.
-Weights FitOnDrawnQueries(const Draft& draft, size_t sample_rows) {
-  const size_t rows = draft.training.rows;
-  const auto table_rows = static_cast<double>(rows);
-  const Vector<uint8_t> trial_bytes =
-      draft.Serialize(std::min(sample_rows, (rows + 1) / 2), table_rows);
-  const Vector<uint8_t> truth_bytes = draft.Serialize(rows, table_rows);
-  const Model trial(trial_bytes);
-  const Model truth(truth_bytes);
-  std::vector<Example> examples;
-  for (const Conjunction& query : DrawQueries(draft.columns, std::min(kDrawnQueries, rows / 8))) {
-    examples.push_back(
-        {trial.Consult(query), static_cast<double>(truth.sample().Hits(query)) / table_rows});
+  Plan ShareBudget(Plan best) {
+    SetMixture(best, MostClusters());
+    best.itemset_bytes = Part(options_.min_support ? kAskedItemsetsShare : kItemsetsShare);
+    SetCounts(best, split_.seen_rows);
+    SetSample(best);
+    const Trial trial(best.draft, split_);
+    best.loss = trial.FitWeights(best.draft, best.sample_rows);
+
+    // About how much of the sample's variance a cut in so many bytes would remove.
+    const auto promise = [&](size_t bytes) {
+      if (best.sample_rows >= std::min(asked_rows_, table_.rows)) return 0.0;
+      const double unsampled = 1 - best.sample_rows / training_.table_rows;
+      return static_cast<double>(bytes - bytes / kCut) / options_.budget / unsampled;
+    };
+    const auto adopts = [&](Plan plan, double bar) {
+      SetSample(plan);
+      plan.loss = trial.FitWeights(plan.draft, plan.sample_rows);
+      if (plan.loss > bar * best.loss) return false;
+      best = std::move(plan);
+      return true;
+    };
+    for (int cut = 0; cut < 2; ++cut) {
+      bool changed = false;
+      if (!options_.clusters && best.clusters > kLanes &&
+          promise(best.clusters * BytesPerCluster(binned_)) > 1 - kClearGain) {
+        Plan plan = best;
+        SetMixture(plan, RoundUp(best.clusters / kCut, kLanes));
+        changed |= adopts(std::move(plan), kClearGain);
+      }
+      if (!options_.min_support && promise(best.draft.itemsets.size()) > kNoLoss - 1) {
+        Plan plan = best;
+        plan.itemset_bytes = best.draft.itemsets.size() / kCut;
+        plan.draft.itemsets = FittedItemsets(itemsets_).Write(plan.itemset_bytes);
+        changed |= adopts(std::move(plan), kNoLoss);
+      }
+      if (!changed) break;
+    }
+    (void)itemsets_.Write(best.itemset_bytes);
+    return best;
   }
-  return FitWeights(examples, trial.members().size(), 1 / table_rows);
-}
+
+  const TrainingRows& training_;
+  const LearnOptions& options_;
+  CodedTable table_;
+  Vector<uint32_t> row_order_;
+  BinnedRows binned_;
+  Split split_;
+  size_t asked_rows_;
+  FittedItemsets itemsets_;
+};
 
 }  // namespace
 
 size_t TrainingRowsWanted(size_t budget, size_t columns) {
   constexpr size_t kMostValues = 8'000'000;
-  const size_t rows = std::max(std::clamp<size_t>(budget / 2, 30'000, 200'000), budget / 12);
+  const size_t rows = std::max(std::clamp<size_t>(budget, 50'000, 200'000), budget / 12);
   return std::min(rows, kMostValues / std::max<size_t>(columns, 4));
 }
 
 LearnedModel Learn(const TrainingRows& training, const LearnOptions& options) {
-  const auto cell_bytes = static_cast<size_t>(kCellsShare * static_cast<double>(options.budget));
-  Draft draft{training, CodeColumns(training, cell_bytes)};
-  LearnedModel learned{.clusters = AddMixture(draft, options)};
-
-  const auto asked_rows =
-      static_cast<size_t>(std::ceil(options.sample_fraction.value_or(1) * training.table_rows));
-  learned.sample_rows =
-      std::min({asked_rows, size_t{training.rows}, AffordableSampleRows(draft, options.budget)});
-  learned.cut_short = learned.clusters < options.clusters.value_or(0) ||
-                      (options.sample_fraction && learned.sample_rows < asked_rows);
-  learned.bytes = draft.Serialize(learned.sample_rows, training.table_rows,
-                                  FitOnDrawnQueries(draft, learned.sample_rows));
-  return learned;
+  return Learner(training, options).Run();
 }
 
 }  // namespace ufl::estimate

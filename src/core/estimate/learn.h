@@ -14,15 +14,20 @@ inline constexpr size_t kMostClusters = 1024;
 struct LearnOptions {
   // The model takes at most this many bytes.
   size_t budget = 2 << 20;
-  // By default the budget decides both. It bounds them in any case.
+  // By default the budget decides these. It bounds them in any case.
   std::optional<double> sample_fraction;
   std::optional<size_t> clusters;
+  // In rows of the table.
+  std::optional<size_t> min_support;
+  // Only the cells and the sample, which is many times quicker.
+  bool only_sample = false;
 };
 
 struct LearnedModel {
   Vector<uint8_t> bytes;  // For Model to read.
   size_t clusters = 0;
   size_t sample_rows = 0;
+  size_t min_support = 0;
   // Whether the budget or the training rows allowed less than the options asked for.
   bool cut_short = false;
 };

@@ -1,7 +1,9 @@
 #include "core/estimate/mixture.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
+#include <cmath>
 #include <numeric>
 
 #include "core/base/vectorize.h"
@@ -14,6 +16,21 @@ namespace {
 // A tiny float is eight bits from the middle of an IEEE single, and 255 stands for 1.
 constexpr int kDroppedBits = 19;
 constexpr int32_t kTinyZero = (std::bit_cast<int32_t>(1.0F) >> kDroppedBits) - 255;
+
+constexpr float kLeastLogOdds = -12;
+constexpr float kLogOddsStep = 19.0F / 255;
+
+const std::array<float, 256>& TinyOdds() {
+  static const std::array<float, 256> probabilities = [] {
+    std::array<float, 256> all{};
+    for (size_t code = 1; code < all.size(); ++code) {
+      all[code] = 1 / (1 + std::exp(-kLeastLogOdds - kLogOddsStep * static_cast<float>(code)));
+    }
+    all[0] = 1e-9F;
+    return all;
+  }();
+  return probabilities;
+}
 
 UFL_VECTORIZED void AddScaled(const uint8_t* tiny, float scale, std::span<float> sums) {
   for (size_t k = 0; k < sums.size(); k += kLanes) {
@@ -39,12 +56,19 @@ uint8_t ToTinyFloat(float probability) {
   return std::clamp((rounded >> kDroppedBits) - kTinyZero, 0, 255);
 }
 
+uint8_t ToTinyOdds(float probability) {
+  const float kept = std::clamp(probability, 1e-9F, 0.9999F);
+  const float code = (std::log(kept / (1 - kept)) - kLeastLogOdds) / kLogOddsStep;
+  return static_cast<uint8_t>(std::clamp(std::round(code), 0.0F, 255.0F));
+}
+
 Mixture::Mixture(const stored::Mixture& stored, std::span<const Column> columns)
     : stored_(stored),
       columns_(columns),
       weights_(SpanOf(stored.weights())),
-      totals_(columns.size()) {
-  RequireIntact(weights_.size() % kLanes == 0 && stored.columns()->size() == columns.size());
+      totals_(stored.columns()->size()) {
+  RequireIntact(weights_.size() % kLanes == 0 && totals_.size() <= columns.size());
+  RequireIntact(stored.item_odds()->size() == (columns.size() - totals_.size()) * weights_.size());
   RequireIntact(std::ranges::all_of(weights_, [](float each) { return each >= 0 && each <= 1; }));
   for (const stored::MixtureColumn* column : *stored.columns()) {
     RequireIntact(std::ranges::is_sorted(SpanOf(column->bin_ends())));
@@ -75,12 +99,47 @@ const std::vector<float>& Mixture::Total(size_t column) const {
   return totals_[column];
 }
 
-std::optional<double> Mixture::Share(const Conjunction& term) const {
-  std::vector<float> shares(weights_.begin(), weights_.end());
-  for (const auto& [column, values] : term) {
-    MultiplyByRatio(Joint(column, values).data(), Total(column).data(), shares);
+void Mixture::Chances(Item item, std::span<float> chances) const {
+  const auto [column, cell] = item;
+  if (column < totals_.size()) {
+    std::ranges::fill(chances, 1);
+    return MultiplyByRatio(Joint(column, ValueSet::Between(cell, cell + 1)).data(),
+                           Total(column).data(), chances);
   }
-  return std::reduce(shares.begin(), shares.end(), 0.0);
+  const uint8_t* codes = stored_.item_odds()->data() + (column - totals_.size()) * chances.size();
+  const std::array<float, 256>& odds = TinyOdds();
+  for (size_t k = 0; k < chances.size(); ++k) chances[k] = odds[codes[k]];
+}
+
+double Mixture::KeepItem(const Condition& condition, std::span<float> shares) const {
+  const Column& column = columns_[condition.column];
+  const double wanted = column.Share(condition.values);
+  const std::optional<Literal> literal = column.LiteralOf(condition.values);
+  if (!literal) return wanted;
+  std::vector<float> chances(shares.size());
+  Chances({static_cast<uint32_t>(condition.column), kPresent}, chances);
+  float total = 1e-30F;
+  for (size_t k = 0; k < shares.size(); ++k) {
+    const float chance = literal->present ? chances[k] : 1 - chances[k];
+    shares[k] *= chance;
+    total += weights_[k] * chance;
+  }
+  return wanted / total;
+}
+
+std::optional<double> Mixture::Share(const Question& question) const {
+  std::vector<float> shares(weights_.begin(), weights_.end());
+  double factor = 1;
+  for (const Condition& condition : question.term()) {
+    const auto& [column, values] = condition;
+    if (column < totals_.size()) {
+      MultiplyByRatio(Joint(column, values).data(), Total(column).data(), shares);
+    } else {
+      factor *= KeepItem(condition, shares);
+    }
+  }
+  const double sum = std::reduce(shares.begin(), shares.end(), 0.0);
+  return sum > 0 ? std::min(sum * factor, 1.0) : 0;
 }
 
 }  // namespace ufl::estimate

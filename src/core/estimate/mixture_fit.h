@@ -3,10 +3,9 @@
 // Fits the mixture by expectation-maximization.
 
 #include <cstdint>
-#include <span>
 #include <vector>
 
-#include "core/estimate/cells.h"
+#include "core/estimate/binned_rows.h"
 
 namespace ufl::estimate {
 
@@ -19,14 +18,35 @@ struct FittedMixture {
 
   std::vector<float> weights;
   std::vector<Bins> columns;
+  std::vector<uint8_t> item_odds;
 };
 
-// At most `limit` bins for each column, as yet without their membership.
-[[nodiscard]] std::vector<FittedMixture::Bins> ChooseBins(std::span<const CodedColumn> columns,
-                                                          size_t limit);
-
 // The same rows give the same mixture.
-[[nodiscard]] FittedMixture FitMixture(std::span<const CodedColumn> columns, size_t rows,
-                                       std::vector<FittedMixture::Bins> bins, size_t clusters);
+class MixtureFitter {
+ public:
+  // Places the clusters among the first `rows` rows.
+  MixtureFitter(const BinnedRows& binned, size_t rows, size_t clusters);
+
+  // One more iteration, which may read more rows than the others did.
+  [[nodiscard]] FittedMixture Settle(size_t rows);
+
+ private:
+  void Iterate(size_t rows, size_t batch);
+  void CountUsualBins();
+  void Maximize();
+  [[nodiscard]] float Smoothed(size_t bin, size_t k) const;
+  // P(k | bin) for each k.
+  [[nodiscard]] std::vector<float> Membership(size_t bin) const;
+
+  const BinnedRows& binned_;
+  size_t clusters_;
+  size_t padded_;
+  size_t next_row_ = 0;
+  // A row for each bin. Bin 0 holds every row, so its counts are the clusters' sizes.
+  Vector<float> counts_;
+  Vector<float> logs_;
+};
+
+[[nodiscard]] size_t BytesPerCluster(const BinnedRows& binned);
 
 }  // namespace ufl::estimate

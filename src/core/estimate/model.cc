@@ -4,8 +4,7 @@
 #include <cmath>
 
 #include "core/base/interrupt.h"
-#include "core/estimate/independence.h"
-#include "core/estimate/mixture.h"
+#include "core/estimate/completion.h"
 #include "core/estimate/stored.h"
 
 namespace ufl::estimate {
@@ -22,97 +21,174 @@ double WilsonBound(double share, double draws, double z) {
   return std::clamp((share + pull / 2 + spread) / (1 + pull), 0.0, 1.0);
 }
 
-Conjunction WholeCells(Conjunction term) {
-  for (Condition& condition : term) condition.values = condition.values.WholeCells();
-  return term;
+Stacked From(MemberId member, double share) {
+  Stacked stacked{share};
+  stacked.weights[member] = 1;
+  return stacked;
 }
 
-Weights ReadWeights(const stored::Weights& stored, size_t members) {
-  const std::span<const float> weights = SpanOf(stored.members());
-  const auto is_share = [](float number) { return number >= 0 && number <= 1.001F; };
-  RequireIntact(weights.size() <= members && std::ranges::all_of(weights, is_share));
-  RequireIntact(stored.shape() > 0 && stored.shape() < 1e6 && is_share(stored.shape_growth()));
-  Weights read{{weights.begin(), weights.end()}, stored.shape(), stored.shape_growth()};
-  read.members.resize(members, 1);  // Until they are fitted, all count alike.
-  return read;
+// Weights under which every member is asked.
+Weights AskingAll(bool for_sum) {
+  Weights weights;
+  weights.future = true;
+  if (for_sum) weights.sum.emplace().fill(1);
+  for (Blend& blend : weights.blends) blend.fill(1);
+  return weights;
+}
+
+void AddTerm(const Opinions& term, Opinions& sum) {
+  for (size_t member = 0; member < kPriorOpinions; ++member) {
+    std::optional<double>& share = sum.shares[member];
+    share =
+        share && term.shares[member] ? std::optional(*share + *term.shares[member]) : std::nullopt;
+  }
+  const double share = sum.evidence.Share() + term.evidence.Share();
+  sum.evidence.hits += term.evidence.hits;
+  if (share > 0) sum.evidence.trials = sum.evidence.hits / share;
+  sum.kind = sum.kind == 0 || term.kind == 0 ? 0 : std::max(sum.kind, term.kind);
 }
 
 }  // namespace
 
-Model::Model(std::span<const uint8_t> bytes) {
-  flatbuffers::Verifier verifier(bytes.data(), bytes.size());
-  RequireIntact(stored::VerifyModelBuffer(verifier));
-  const stored::Model& stored = *stored::GetModel(bytes.data());
-  table_rows_ = stored.table_rows();
-  training_rows_ = stored.training_rows();
-  independent_draws_ = stored.independent_draws();
-  RequireIntact(std::isfinite(table_rows_) && independent_draws_ > 0 &&
-                stored.sample()->rows() <= training_rows_ && training_rows_ <= table_rows_);
-
-  for (const stored::Column* column : *stored.columns()) columns_.emplace_back(*column);
-  members_.push_back(std::make_unique<Independence>(columns_));
-  members_.push_back(std::make_unique<Mixture>(*stored.mixture(), columns_));
-  sample_ = std::make_unique<Sample>(*stored.sample(), columns_, table_rows_);
-  weights_ = ReadWeights(*stored.weights(), members_.size());
+std::optional<Conjunction> Model::Essence(const Conjunction& term) const {
+  Conjunction essence;
+  essence.reserve(term.size());
+  for (const Condition& condition : term) {
+    const double share = columns_[condition.column].Share(condition.values);
+    if (share <= 0) return std::nullopt;
+    if (share < 1) essence.push_back(condition);
+  }
+  return essence;
 }
 
-std::vector<std::string> Model::MemberNames() const {
-  std::vector<std::string> names;
-  names.reserve(members_.size() + 1);
-  for (const auto& member : members_) names.emplace_back(member->name());
-  names.emplace_back(sample_->name());
-  return names;
-}
-
-Opinions Model::Consult(const Conjunction& term) const {
+Opinions Model::Consult(const Conjunction& term, const Weights& weights) const {
   Poll();
-  Opinions opinions{.evidence = sample_->Examine(term)};
-  for (size_t member = 0; member < members_.size(); ++member) {
-    opinions.shares.push_back(weights_.members[member] > 0 ? members_[member]->Share(term)
-                                                           : std::nullopt);
+  const Question question(term, source_);
+  Opinions opinions{.evidence = sample_.Examine(term)};
+  if (opinions.evidence.seen >= 1 && !weights.sum && !weights.future) return opinions;
+  if (source_.IsOfItems(term) && question.itemsets() != nullptr) {
+    opinions.kind = KindOfItems(*inclusion_exclusion_.Share(question),
+                                InclusionExclusion::Doubt(*question.itemsets()));
+  }
+  for (size_t member = 0; member < kPriorMembers; ++member) {
+    // Itemsets from the sample would tell a blend only what the sample does.
+    const bool counts = weights.sum ? (*weights.sum)[member] > 0
+                                    : weights.blends[opinions.kind][member] > 0 &&
+                                          (opinions.kind > 0 || member < kInclusionExclusion);
+    if (counts || member == kMixture) opinions.shares[member] = members_[member]->Share(question);
+  }
+  if (!weights.sum && opinions.kind > 0 && weights.blends[opinions.kind][kCompletion] > 0) {
+    opinions.shares[kCompletion] = CompletedShare(*question.itemsets(), mixture_);
   }
   return opinions;
 }
 
-double Model::Share(const Predicate& predicate) const {
-  double share = 0;
-  for (const Conjunction& term : predicate.terms()) {
-    // A column knows its own share, and no term holds more rows than its rarest condition.
-    double most = 1;
-    for (const auto& [column, values] : term) most = std::min(most, columns_[column].Share(values));
-    share +=
-        term.size() <= 1 || most == 0 ? most : std::min(Combine(Consult(term), weights_), most);
+// A column knows its own share, and no term holds more rows than its rarest condition.
+Stacked Model::StackTerm(const Conjunction& term, const Weights& weights) const {
+  const std::optional<Conjunction> essence = Essence(term);
+  if (!essence) return From(kIndependence, 0);
+  double most = 1;
+  for (const auto& [column, values] : *essence) {
+    most = std::min(most, columns_[column].Share(values));
   }
-  return std::min(share, 1.0);
+  if (essence->size() <= 1) return From(kIndependence, most);
+  Stacked stacked = Combine(Consult(*essence, weights), weights);
+  stacked.share = std::min(stacked.share, most);
+  return stacked;
+}
+
+// As if its parts were independent.
+double Model::GuessTree(const Predicate& predicate) const {
+  if (!predicate.is_tree()) return Share(predicate, kIndependence).value_or(0);
+  double product = 1;
+  for (const auto& part : predicate.parts()) {
+    product *= predicate.needs_all() ? GuessTree(*part) : 1 - GuessTree(*part);
+  }
+  return predicate.needs_all() ? product : 1 - product;
+}
+
+Stacked Model::Stack(const Predicate& predicate, const Weights& weights) const {
+  if (predicate.is_tree()) {
+    const auto [low, high] = Sampled(predicate);
+    const double unsampled = 1 / static_cast<double>(sample_.rows()) - 1 / table_rows();
+    return From(kSample, std::clamp(GuessTree(predicate), low, std::max(high, unsampled / 2)));
+  }
+  Stacked sum = From(kIndependence, 0);
+  for (const Conjunction& term : predicate.terms()) {
+    const Stacked stacked = StackTerm(term, weights);
+    sum.share += stacked.share;
+    const double part = sum.share > 0 ? stacked.share / sum.share : 1;
+    for (size_t member = 0; member < kStackedMembers; ++member) {
+      sum.weights[member] = std::lerp(sum.weights[member], stacked.weights[member], part);
+    }
+  }
+  sum.share = std::min(sum.share, 1.0);
+  return sum;
+}
+
+std::optional<double> Model::Share(const Predicate& predicate, MemberId member) const {
+  if (predicate.is_tree()) {
+    if (member != kSample) return std::nullopt;
+    const auto [low, high] = Sampled(predicate);
+    return std::clamp(GuessTree(predicate), low, high);
+  }
+  double sum = 0;
+  for (const Conjunction& term : predicate.terms()) {
+    Poll();
+    const std::optional<Conjunction> essence = Essence(term);
+    if (!essence) continue;
+    const std::optional<double> share = members_[member]->Share({*essence, source_});
+    if (!share) return std::nullopt;
+    sum += *share;
+  }
+  return std::min(sum, 1.0);
+}
+
+std::optional<Opinions> Model::Survey(const Predicate& predicate, bool for_sum) const {
+  const Weights all = AskingAll(for_sum);
+  std::optional<Opinions> sum;
+  bool matters = false;
+  for (const Conjunction& term : predicate.terms()) {
+    const std::optional<Conjunction> essence = Essence(term);
+    if (!essence) continue;
+    matters |= essence->size() > 1;
+    const Opinions opinions = Consult(*essence, all);
+    if (sum) AddTerm(opinions, *sum);
+    if (!sum) sum = opinions;
+  }
+  return matters ? sum : std::nullopt;
+}
+
+ShareInterval Model::Sampled(const Predicate& predicate) const {
+  const auto share = [&](Sample::Cells cells) {
+    return static_cast<double>(CountRows(sample_.Rows(predicate, cells))) /
+           static_cast<double>(sample_.rows());
+  };
+  const bool cuts_cells = predicate.AnyCondition([](const Condition& condition) {
+    return condition.values != condition.values.TouchedCells();
+  });
+  const double high = share(Sample::Cells::kTouched);
+  return {cuts_cells ? share(Sample::Cells::kWhole) : high, high};
 }
 
 ShareInterval Model::Interval(const Predicate& predicate) const {
-  const auto rows = static_cast<double>(sample_->rows());
-  ShareInterval sampled;
-  for (const Conjunction& term : predicate.terms()) {
-    Poll();
-    const Conjunction whole = WholeCells(term);
-    const auto touched = static_cast<double>(sample_->Hits(term));
-    const bool same = std::ranges::equal(term, whole, {}, &Condition::values, &Condition::values);
-    sampled.low += (same ? touched : static_cast<double>(sample_->Hits(whole))) / rows;
-    sampled.high = std::min(sampled.high + touched / rows, 1.0);
-  }
-  if (rows >= table_rows_) return sampled;
-  const double draws = std::min(rows, independent_draws_) / (1 - rows / table_rows_);
+  const auto rows = static_cast<double>(sample_.rows());
+  const ShareInterval sampled = Sampled(predicate);
+  if (rows >= table_rows()) return sampled;
+  const double draws =
+      std::min<double>(rows, stored_.independent_draws()) / (1 - rows / table_rows());
   return {WilsonBound(sampled.low, draws, -kNormalQuantile),
           WilsonBound(sampled.high, draws, kNormalQuantile)};
 }
 
 bool Model::Resolves(const Predicate& predicate) const {
-  return std::ranges::all_of(predicate.terms(), [&](const Conjunction& term) {
-    return std::ranges::all_of(term, [&](const Condition& condition) {
-      const Column& column = columns_[condition.column];
-      return column.Share(condition.values.WholeCells()) >=
-             column.Share(condition.values.TouchedCells()) / 2;
-    });
+  return !predicate.AnyCondition([&](const Condition& condition) {
+    const Column& column = columns_[condition.column];
+    return column.Share(condition.values.WholeCells()) <
+           column.Share(condition.values.TouchedCells()) / 2;
   });
 }
 
-double Model::UnseenShare() const { return (1 / training_rows_ - 1 / table_rows_) / 2; }
+double Model::UnseenShare() const { return (1.0 / stored_.training_rows() - 1 / table_rows()) / 2; }
 
 }  // namespace ufl::estimate

@@ -39,6 +39,12 @@ const Condition* OnlyCondition(const std::vector<Conjunction>& terms) {
   return terms.size() == 1 && terms[0].size() == 1 ? terms[0].data() : nullptr;
 }
 
+size_t ConditionsIn(const std::vector<Conjunction>& terms) {
+  size_t conditions = 0;
+  for (const Conjunction& term : terms) conditions += term.size();
+  return conditions;
+}
+
 }  // namespace
 
 Predicate::Predicate(size_t column, ValueSet values) {
@@ -51,7 +57,27 @@ Predicate Predicate::EveryRow() {
   return all;
 }
 
-std::optional<Predicate> Predicate::And(const Predicate& other) const {
+Predicate Predicate::Join(const Predicate& other, bool all) const {
+  if (!is_tree() && !other.is_tree()) {
+    std::optional<Predicate> flat = all ? Multiply(other) : Add(other);
+    if (flat && (flat->terms_.size() == 1 || ConditionsIn(flat->terms_) <= kMaxConditions)) {
+      return std::move(*flat);
+    }
+  }
+  Predicate tree;
+  tree.needs_all_ = all;
+  tree.parts_ = is_tree() && needs_all_ == all ? parts_ : Parts{std::make_shared<Predicate>(*this)};
+  tree.parts_.push_back(std::make_shared<Predicate>(other));
+  return tree;
+}
+
+bool Predicate::AnyCondition(FunctionRef<bool(const Condition&)> test) const {
+  return std::ranges::any_of(parts_, [&](const auto& part) { return part->AnyCondition(test); }) ||
+         std::ranges::any_of(terms_,
+                             [&](const auto& term) { return std::ranges::any_of(term, test); });
+}
+
+std::optional<Predicate> Predicate::Multiply(const Predicate& other) const {
   Predicate both;
   for (const Conjunction& left : terms_) {
     for (const Conjunction& right : other.terms_) {
@@ -62,7 +88,7 @@ std::optional<Predicate> Predicate::And(const Predicate& other) const {
   return both;
 }
 
-std::optional<Predicate> Predicate::Or(const Predicate& other) const {
+std::optional<Predicate> Predicate::Add(const Predicate& other) const {
   const Condition* left = OnlyCondition(terms_);
   const Condition* right = OnlyCondition(other.terms_);
   if (left != nullptr && right != nullptr && left->column == right->column) {

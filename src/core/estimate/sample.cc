@@ -2,14 +2,28 @@
 
 #include <algorithm>
 
+#include "core/base/interrupt.h"
+#include "core/estimate/item_runs.h"
 #include "core/estimate/stored.h"
 
 namespace ufl::estimate {
+namespace {
+
+constexpr size_t kMostItemBytes = 2 << 20;
+
+}  // namespace
 
 Sample::Sample(const stored::Sample& stored, std::span<const Column> columns, double table_rows)
-    : stored_(stored), columns_(columns), table_rows_(table_rows) {
-  RequireIntact(rows() > 0 && rows() <= table_rows && stored.columns()->size() == columns.size());
-  for (size_t column = 0; column < columns.size(); ++column) {
+    : stored_(stored),
+      columns_(columns),
+      table_rows_(table_rows),
+      item_rows_(stored.item_ends()->size()) {
+  const std::span<const uint32_t> ends = SpanOf(stored.item_ends());
+  RequireIntact(rows() > 0 && rows() <= table_rows &&
+                stored.columns()->size() + ends.size() == columns.size());
+  RequireIntact(std::ranges::is_sorted(ends) &&
+                (ends.empty() || ends.back() <= stored.item_runs()->size()));
+  for (size_t column = 0; column < stored.columns()->size(); ++column) {
     RequireIntact(stored.columns()->Get(column)->planes()->size() ==
                   WordsFor(rows()) * RangeOf(column).Bits());
   }
@@ -21,9 +35,48 @@ CellRange Sample::RangeOf(size_t column) const {
   return CellRange::Of(columns_[column].has_nulls(), columns_[column].cells());
 }
 
+size_t Sample::WorkingBytes() const {
+  return std::min(item_rows_.size() * WordsFor(rows()) * sizeof(uint64_t), kMostItemBytes);
+}
+
+const RowBits& Sample::RowsWith(size_t item) const {
+  if (!item_rows_[item].empty()) return item_rows_[item];
+  const size_t bytes = WordsFor(rows()) * sizeof(uint64_t);
+  if (item_bytes_ + bytes > kMostItemBytes) {
+    for (RowBits& kept : item_rows_) kept = RowBits();
+    item_bytes_ = 0;
+  }
+  const uint32_t begin = item > 0 ? stored_.item_ends()->Get(item - 1) : 0;
+  item_rows_[item] = ReadRuns(SpanOf(stored_.item_runs()).subspan(begin), rows());
+  item_bytes_ += bytes;
+  return item_rows_[item];
+}
+
 void Sample::Keep(const Condition& condition, RowBits& rows) const {
-  KeepRows(SpanOf(stored_.columns()->Get(condition.column)->planes()), RangeOf(condition.column),
-           condition.values.TouchedCells(), rows);
+  const auto& [column, values] = condition;
+  if (column < stored_.columns()->size()) {
+    return KeepRows(SpanOf(stored_.columns()->Get(column)->planes()), RangeOf(column),
+                    values.TouchedCells(), rows);
+  }
+  const RowBits& present = RowsWith(column - stored_.columns()->size());
+  if (!values.Holds(kAbsent)) Intersect(rows, present);
+  if (!values.Holds(kPresent)) Subtract(rows, present);
+}
+
+RowBits Sample::Rows(const Predicate& predicate, Cells cells) const {
+  RowBits found = predicate.needs_all() ? FirstRows(rows()) : RowBits(WordsFor(rows()));
+  for (const auto& part : predicate.parts()) {
+    (predicate.needs_all() ? Intersect : Unite)(found, Rows(*part, cells));
+  }
+  for (const Conjunction& term : predicate.terms()) {
+    Poll();
+    RowBits kept = FirstRows(rows());
+    for (const auto& [column, values] : term) {
+      Keep({column, cells == Cells::kWhole ? values.WholeCells() : values}, kept);
+    }
+    Unite(found, kept);
+  }
+  return found;
 }
 
 size_t Sample::Hits(const Conjunction& term) const {
@@ -59,9 +112,8 @@ Evidence Sample::Examine(const Conjunction& term) const {
           .seen = std::min(candidates / (rarest_share * table_rows_), 1.0)};
 }
 
-std::optional<double> Sample::Share(const Conjunction& term) const {
-  const Evidence evidence = Examine(term);
-  return evidence.hits > 0 ? evidence.hits / evidence.trials : 0;
+std::optional<double> Sample::Share(const Question& question) const {
+  return Examine(question.term()).Share();
 }
 
 }  // namespace ufl::estimate

@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
-
-#include "core/base/interrupt.h"
+#include <numeric>
 
 namespace ufl::estimate {
 namespace {
@@ -13,80 +11,71 @@ constexpr double kLeastShare = 1e-15;
 // Hits this many variances from what the prior expects halve its worth: now and then a model is
 // plainly wrong, which a gamma distribution alone would not admit.
 constexpr double kSurprise = 8;
+// The most doubt of each kind of items but the last, relative to the answer.
+constexpr std::array<double, kKinds - 2> kDoubts = {0, 0.05, 0.4, 3};
 
-double Prior(const Opinions& opinions, const Weights& weights) {
+Stacked Prior(const Opinions& opinions, const Blend& blend) {
+  Stacked prior;
   double logs = 0;
   double total = 0;
-  for (size_t member = 0; member < opinions.shares.size(); ++member) {
+  for (size_t member = 0; member < kPriorOpinions; ++member) {
     const std::optional<double>& share = opinions.shares[member];
-    if (!share) continue;
-    logs += weights.members[member] * std::log(std::max(*share, kLeastShare));
-    total += weights.members[member];
+    // From itemsets, 0 says only that the term is rare.
+    if (blend[member] <= 0 || !share || (*share == 0 && member >= kInclusionExclusion)) continue;
+    logs += blend[member] * std::log(std::max(*share, kLeastShare));
+    total += blend[member];
+    const bool joint = member == kCompletion;
+    prior.weights[joint ? size_t{kMixture} : member] += blend[member] / 2.0;
+    prior.weights[joint ? size_t{kInclusionExclusion} : member] += blend[member] / 2.0;
   }
-  return total > 0 ? std::exp(logs / total) : kLeastShare;
-}
-
-std::vector<Weights> Neighbours(const Weights& weights, float step) {
-  std::vector<Weights> neighbours;
-  for (const float signed_step : {step, -step}) {
-    neighbours.emplace_back(weights).shape =
-        std::clamp(weights.shape * std::exp2(4 * signed_step), 0.25F, 64.0F);
-    neighbours.emplace_back(weights).shape_growth =
-        std::clamp(weights.shape_growth + signed_step, 0.0F, 1.0F);
+  if (total == 0) {
+    prior.weights[kMixture] = total = 1;
+    logs = std::log(std::max(opinions.shares[kMixture].value_or(0), kLeastShare));
   }
-  for (size_t from = 0; from < weights.members.size(); ++from) {
-    const float moved = std::min(step, weights.members[from]);
-    for (size_t to = 0; to < weights.members.size(); ++to) {
-      if (to == from || moved == 0) continue;
-      std::vector<float>& members = neighbours.emplace_back(weights).members;
-      members[from] -= moved;
-      members[to] += moved;
-    }
-  }
-  return neighbours;
-}
-
-double Loss(std::span<const Example> examples, const Weights& weights, double one_row) {
-  Poll();
-  double loss = 0;
-  for (const auto& [opinions, true_share] : examples) {
-    const double error =
-        std::log(std::max(Combine(opinions, weights), one_row) / std::max(true_share, one_row));
-    loss += error * error;
-  }
-  return loss;
+  for (double& weight : prior.weights) weight /= total;
+  prior.share = std::exp(logs / total);
+  return prior;
 }
 
 }  // namespace
 
-double Combine(const Opinions& opinions, const Weights& weights) {
-  const double prior = Prior(opinions, weights);
-  const auto [hits, trials, seen] = opinions.evidence;
-  if (trials == 0) return prior;
-  const double expected = prior * trials;
-  double shape = weights.shape * std::pow(expected, weights.shape_growth);
-  const double variance = expected + expected * expected / shape;
-  shape /= 1 + (hits - expected) * (hits - expected) / variance / kSurprise;
-  const double posterior = prior * (shape + hits) / (shape + expected);
-  return seen * hits / trials + (1 - seen) * posterior;
+size_t KindOfItems(double share, double doubt) {
+  return 1 + std::ranges::count_if(kDoubts, [&](double most) { return doubt > most * share; });
 }
 
-Weights FitWeights(std::span<const Example> examples, size_t members, double one_row) {
-  Weights best{.members = std::vector<float>(members, 1.0F / static_cast<float>(members))};
-  double least = Loss(examples, best, one_row);
-  // A compass search: the parameters are few, and the loss is not convex in them.
-  for (const float step : {1 / 4.0F, 1 / 8.0F, 1 / 16.0F, 1 / 32.0F}) {
-    for (bool improved = true; std::exchange(improved, false);) {
-      for (Weights& neighbour : Neighbours(best, step)) {
-        const double loss = Loss(examples, neighbour, one_row);
-        if (!(loss < least * 0.999)) continue;
-        best = std::move(neighbour);
-        least = loss;
-        improved = true;
-      }
-    }
+MemberWeights SharesOf(const Opinions& opinions) {
+  const double mixture = opinions.shares[kMixture].value_or(0);
+  MemberWeights shares{};
+  for (size_t member = 0; member < kPriorMembers; ++member) {
+    shares[member] = opinions.shares[member].value_or(mixture);
   }
-  return best;
+  shares[kSample] = opinions.evidence.Share();
+  return shares;
+}
+
+Stacked Combine(const Opinions& opinions, const Blend& blend) {
+  Stacked stacked = Prior(opinions, blend);
+  const auto [hits, trials, seen] = opinions.evidence;
+  if (trials == 0) return stacked;
+  const double expected = stacked.share * trials;
+  double shape = std::exp2(12.0 * blend[kShape] - 2 + blend[kShapeGrowth] * std::log2(expected));
+  const double variance = expected + expected * expected / shape;
+  shape /= 1 + (hits - expected) * (hits - expected) / variance / kSurprise;
+  const double taken =
+      blend[kOverlap] > 0 ? std::pow(seen, std::exp2(5.0 * blend[kOverlap])) : seen;
+  const double kept = (1 - taken) * shape / (shape + expected);
+  for (double& weight : stacked.weights) weight *= kept;
+  stacked.weights[kSample] = 1 - kept;
+  stacked.share = std::max(kept * stacked.share + (1 - kept) * hits / trials, seen * hits / trials);
+  return stacked;
+}
+
+Stacked Combine(Opinions opinions, const Weights& weights) {
+  if (weights.future) opinions.evidence.seen = 0;
+  if (!weights.sum) return Combine(opinions, weights.blends[opinions.kind]);
+  const MemberWeights shares = SharesOf(opinions);
+  return {std::inner_product(shares.begin(), shares.end(), weights.sum->begin(), 0.0),
+          *weights.sum};
 }
 
 }  // namespace ufl::estimate

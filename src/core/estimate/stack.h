@@ -1,42 +1,75 @@
 #pragma once
 
-// Combines the members' answers. A planner needs ratios, so this works on logarithms:
+// Two ways to combine the members' answers.
+//
+// The paper's is a weighted sum, with the same weights for every term. It serves large counts.
+//
+// A planner needs ratios, so a Blend works on logarithms:
 //
 //   prior = product over members of share ^ weight, the weights non-negative and summing to 1.
 //
 // The sample is not one more factor, for its worth depends on its hits. The prior is the mean of a
-// gamma distribution, which the hits update. Its shape says how many hits the prior is worth.
+// gamma distribution, which the hits update. Its shape says how many hits the prior is worth. Each
+// kind of term has a blend of its own, since itemsets know some terms exactly and others hardly.
 
+#include <array>
 #include <optional>
-#include <span>
-#include <vector>
 
+#include "core/estimate/member.h"
 #include "core/estimate/sample.h"
 
 namespace ufl::estimate {
 
-struct Weights {
-  std::vector<float> members;
-  // The shape is `shape` * (the hits that the prior expects) ^ `shape_growth`.
-  float shape = 4;
-  float shape_growth = 0.5;
-};
+// Kind 0 is not made of items. The others are, and rise with the doubt of inclusion-exclusion.
+inline constexpr size_t kKinds = 6;
+[[nodiscard]] size_t KindOfItems(double share, double doubt);
+
+// Besides the members', a prior hears the opinion that completion.h forms from two of them.
+inline constexpr size_t kCompletion = kPriorMembers;
+inline constexpr size_t kPriorOpinions = kCompletion + 1;
 
 // What the members say of one term.
 struct Opinions {
-  // In the order of Weights::members. Nothing where a member declined or was not asked.
-  std::vector<std::optional<double>> shares;
+  // Nothing where a member declined or was not asked. The mixture always answers.
+  std::array<std::optional<double>, kPriorOpinions> shares;
   Evidence evidence;
+  size_t kind = 0;
 };
 
-[[nodiscard]] double Combine(const Opinions& opinions, const Weights& weights);
+using MemberWeights = std::array<double, kStackedMembers>;
 
-struct Example {
-  Opinions opinions;
-  double true_share;
+// The opinions' weights, and then three more parameters. All lie between 0 and 1.
+enum BlendParameter : uint8_t {
+  // The shape is 2 ^ (12 kShape - 2) * (the hits that the prior expects) ^ kShapeGrowth.
+  kShape = kPriorOpinions,
+  kShapeGrowth,
+  // At 0, the rows that the sample holds are taken as they are and only the others are estimated.
+  // Towards 1 the prior is trusted to know those rows too, as exact counts do.
+  kOverlap,
+  kBlendParameters,
+};
+using Blend = std::array<float, kBlendParameters>;
+inline constexpr Blend kFirstBlend = {0, 0, 0.5F, 0, 0, 0.5F, 0.25F, 0.25F, 0};
+
+struct Weights {
+  Weights() { blends.fill(kFirstBlend); }
+
+  std::array<Blend, kKinds> blends{};
+  // If there is one, it stands in place of the blends.
+  std::optional<MemberWeights> sum;
+  // Whether they are for rows to come, none of which the sample holds.
+  bool future = false;
 };
 
-// The weights of least squared log q-error. Shares below `one_row` count as that.
-[[nodiscard]] Weights FitWeights(std::span<const Example> examples, size_t members, double one_row);
+struct Stacked {
+  double share = 0;
+  // Each member's part in it. They sum to 1.
+  MemberWeights weights{};
+};
+
+// The mixture stands in for a member that declines.
+[[nodiscard]] MemberWeights SharesOf(const Opinions& opinions);
+[[nodiscard]] Stacked Combine(const Opinions& opinions, const Blend& blend);
+[[nodiscard]] Stacked Combine(Opinions opinions, const Weights& weights);
 
 }  // namespace ufl::estimate

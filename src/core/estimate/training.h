@@ -17,6 +17,15 @@ struct RankedColumn {
   Vector<uint32_t> ranks;
 };
 
+// The elements of an array column. Among the columns it stands too, for its NULLs.
+struct RankedArray {
+  uint32_t column = 0;
+  // With a rank for each element of each row.
+  RankedColumn elements;
+  // Where each row's elements end.
+  Vector<uint32_t> row_ends;
+};
+
 // A uniform sample of a table, or all of it, with at least one row.
 struct TrainingRows {
   uint32_t rows = 0;
@@ -24,6 +33,7 @@ struct TrainingRows {
   // Rows that lie together resemble each other, so a sample of some pages counts as those pages.
   uint32_t independent_draws = 0;
   std::vector<RankedColumn> columns;
+  std::vector<RankedArray> arrays;
 };
 
 }  // namespace ufl::estimate

@@ -24,6 +24,11 @@ ValueSet ValueSet::Between(double begin, double end) {
   return ValueSet(std::vector<Span>{{begin, end}});
 }
 
+bool ValueSet::Holds(double position) const {
+  const auto span = std::ranges::upper_bound(spans_, position, {}, &Span::end);
+  return span != spans_.end() && span->begin <= position;
+}
+
 ValueSet ValueSet::TouchedCells() const {
   std::vector<Span> cells = spans_;
   for (Span& span : cells) span = {std::floor(span.begin), std::ceil(span.end)};

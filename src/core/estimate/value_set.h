@@ -34,6 +34,7 @@ class ValueSet {
   // In order, and neither empty nor touching.
   [[nodiscard]] std::span<const Span> spans() const { return spans_; }
   [[nodiscard]] bool empty() const { return spans_.empty(); }
+  [[nodiscard]] bool Holds(double position) const;
 
   // The cells that it touches, and those that it holds whole.
   [[nodiscard]] ValueSet TouchedCells() const;

@@ -31,8 +31,8 @@ extern "C" {
 namespace ufl::pg {
 
 // The server's tree walkers are declared without their arguments, which C++ reads as none.
-template <class Result, class Context>
-auto AsWalker(Result (*walker)(Node*, Context*)) {
+template <class Result, class Tree, class Context>
+auto AsWalker(Result (*walker)(Tree*, Context*)) {
   return reinterpret_cast<Result (*)()>(reinterpret_cast<void (*)()>(walker));
 }
 

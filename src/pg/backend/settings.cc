@@ -40,6 +40,16 @@ void DefineSettings() {
         if (enable != settings.enable) ResetPlanCache();
       },
       nullptr);
+  DefineCustomStringVariable(
+      "ufl_qa.workload", "The workload whose tuned weights are used.", nullptr, &settings.workload,
+      "default", PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN | GUC_IS_NAME, nullptr,
+      [](const char* name, void*) {
+        if (settings.workload != nullptr && strcmp(name, settings.workload) != 0) ResetPlanCache();
+      },
+      nullptr);
+  DefineCustomBoolVariable("ufl_qa.observe", "Lets finished scans tune the workload's weights.",
+                           nullptr, &settings.observe, settings.observe, PGC_USERSET, kLoadAnywhere,
+                           nullptr, nullptr, nullptr);
   MarkGUCPrefixReserved("ufl_qa");
 }
 

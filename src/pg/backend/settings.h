@@ -9,6 +9,8 @@ struct Settings {
   int max_terms = 2000;
   bool precise_matrices = true;
   bool enable = true;
+  char* workload = nullptr;
+  bool observe = false;
   int cache_size_kb = 64 * 1024;
 };
 

@@ -30,6 +30,23 @@ class OpenRelation {
   int exceptions_;
 };
 
+// ANALYZE's own lock: it keeps out other learners, and no reader or writer.
+constexpr LOCKMODE kLearningLock = ShareUpdateExclusiveLock;
+
+// Throws if there is no such relation.
+char KindOf(Oid table);
+
+// These ask about the current user.
+[[nodiscard]] bool Owns(Oid table);
+void RequireOwner(Oid table);
+// Takes kLearningLock. Nobody may queue for it on another's table, so that is checked before too.
+void LockAsOwner(Oid table);
+// Every column of every row.
+[[nodiscard]] bool MayReadAll(Oid table);
+// Takes a reader's lock for the transaction, and throws unless MayReadAll.
+void LockToReadAll(Oid table);
+void RequireWritable(const char* command);
+
 // Runs `body` as maintenance commands run: with the rights of `role`, a safe search path, and no
 // way to leave anything behind in the session. After an error, the rollback restores the caller.
 void RunAs(Oid role, FunctionRef<void()> body);

@@ -5,6 +5,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
+#include "pg/catalog/tuning.h"
 
 namespace ufl::pg {
 namespace {
@@ -45,11 +46,24 @@ LearnedTable::LearnedTable(Relation table, Description description,
       rewritten_(WasRewritten(table, *description->baseline())),
       description_(std::move(description)),
       model_bytes_(std::move(model_bytes)),
-      model_(model_bytes_) {
+      model_(model_bytes_),
+      workloads_(ReadWorkloads(table_)) {
   for (const stored::Attribute* attribute : *description_->attributes()) {
     columns_.push_back(PresentType(table, *attribute));
   }
-  columns_.resize(model_.columns().size());
+  columns_.resize(model_.table_columns());
+}
+
+const estimate::Workload* LearnedTable::workload() const {
+  const auto found = workloads_.find(std::string_view(settings.workload));
+  return found != workloads_.end() ? &found->second : nullptr;
+}
+
+estimate::Stacked LearnedTable::Stack(const estimate::Predicate& rows) const {
+  const estimate::Workload* tuned = workload();
+  if (tuned == nullptr) return model_.Stack(rows, model_.weights());
+  if (std::exchange(weighted_, tuned) != tuned) weights_ = tuned->Over(model_.weights());
+  return model_.Stack(rows, weights_);
 }
 
 std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages) const {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/estimate/model.h"
+#include "core/estimate/workloads.h"
 #include "pg/catalog/description.h"
 
 #include "pg/catalog/recent_rows.h"
@@ -25,6 +26,11 @@ class LearnedTable {
   // In step with the model's columns. One that was dropped or changed since has no number.
   [[nodiscard]] std::span<const ColumnType> columns() const { return columns_; }
 
+  // What tuning has fitted for ufl_qa.workload, if anything.
+  [[nodiscard]] const estimate::Workload* workload() const;
+  // The model's answer under those weights.
+  [[nodiscard]] estimate::Stacked Stack(const estimate::Predicate& rows) const;
+
   // The pages added since learning, now that there are `pages`; null while they are few. They are
   // read again whenever they have grown by a step.
   [[nodiscard]] std::shared_ptr<const RecentRows> Recent(BlockNumber pages) const;
@@ -36,6 +42,9 @@ class LearnedTable {
   std::vector<uint8_t> model_bytes_;
   estimate::Model model_;
   std::vector<ColumnType> columns_;
+  estimate::Workloads workloads_;
+  mutable const estimate::Workload* weighted_ = nullptr;
+  mutable estimate::Weights weights_;
   mutable std::shared_ptr<const RecentRows> recent_;
   mutable BlockNumber recent_pages_ = 0;
 };

@@ -9,11 +9,12 @@
 #include <malloc.h>
 #endif
 
-#include "core/estimate/model.h"
+#include "core/estimate/member.h"
 #include "pg/catalog/description.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
+#include "pg/catalog/tuning.h"
 
 #include "pg/backend/boundary.h"
 #include "pg/query/row_sample.h"
@@ -98,14 +99,19 @@ void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
   const auto baseline =
       RecordBaseline(out, table, pages, writes, snapshot, options.budget / kBudgetPerProbeByte);
   const auto attributes = out.CreateVectorOfStructs(AttributesOf(sample));
-  options.budget -= std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack);
+  const size_t tuned =
+      std::max(RoomForWorkloads(options.budget), WorkloadBytes(RelationGetRelid(table)));
+  options.budget -= std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack + tuned);
   const estimate::LearnedModel learned = estimate::Learn(sample.training, options);
 
-  const auto members = out.CreateVectorOfStrings(estimate::Model(learned.bytes).MemberNames());
+  const auto members = out.CreateVectorOfStrings(
+      std::vector<std::string>(estimate::kMemberNames.begin(), estimate::kMemberNames.end()));
   flatbuffers::Offset<flatbuffers::String> note;
   if (learned.cut_short) {
-    note = out.CreateString("the budget allows " + std::to_string(learned.sample_rows) +
-                            " sampled rows and " + std::to_string(learned.clusters) + " clusters");
+    note =
+        out.CreateString("the budget allows " + std::to_string(learned.sample_rows) +
+                         " sampled rows, " + std::to_string(learned.clusters) +
+                         " clusters and a min_support of " + std::to_string(learned.min_support));
   }
   Store(table, out,
         stored::CreateDescription(out, GetCurrentTimestamp(), note, false, learned.bytes.size(),
@@ -115,6 +121,8 @@ void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
 }
 
 }  // namespace
+
+size_t BudgetOf(Relation table) { return OptionsOf(table, SiblingsOf(table).size()).budget; }
 
 void LearnTable(Relation table) {
   if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) return;

@@ -7,6 +7,9 @@
 
 namespace ufl::pg {
 
+// Of a partition, its part.
+[[nodiscard]] size_t BudgetOf(Relation table);
+
 // Runs as the table's owner. A partitioned table has nothing to learn.
 void LearnTable(Relation table);
 

@@ -14,8 +14,6 @@ namespace ufl::pg {
 namespace {
 
 constexpr size_t kBytesPerEntry = 128;
-// A model's views of each column, and the sums that its mixture keeps for it.
-constexpr size_t kBytesPerColumn = 1200;
 
 class Cache {
  public:
@@ -54,8 +52,7 @@ class Cache {
   void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {
     std::list<Entry> entry{{table, learned, kBytesPerEntry}};
     if (learned) {
-      entry.front().bytes +=
-          learned->description().StoredBytes() + learned->columns().size() * kBytesPerColumn;
+      entry.front().bytes += learned->description().StoredBytes() + learned->model().WorkingBytes();
     }
     places_.emplace(table, entry.begin());
     bytes_ += entry.front().bytes;

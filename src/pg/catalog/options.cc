@@ -42,6 +42,8 @@ void CheckOptions(const estimate::LearnOptions& options) {
   const size_t clusters = options.clusters.value_or(1);
   Require(clusters >= 1 && clusters <= estimate::kMostClusters,
           "clusters must be between 1 and " + std::to_string(estimate::kMostClusters));
+  const size_t support = options.min_support.value_or(1);
+  Require(support >= 1 && support <= INT32_MAX, "min_support must be at least 1");
 }
 
 std::string FormatOptions(const estimate::LearnOptions& options) {
@@ -49,6 +51,7 @@ std::string FormatOptions(const estimate::LearnOptions& options) {
   if (options.budget != estimate::LearnOptions().budget) Append(text, "budget", options.budget);
   if (options.sample_fraction) Append(text, "sample_fraction", *options.sample_fraction);
   if (options.clusters) Append(text, "clusters", *options.clusters);
+  if (options.min_support) Append(text, "min_support", *options.min_support);
   return text;
 }
 
@@ -62,6 +65,8 @@ estimate::LearnOptions ParseOptions(const std::string& text) {
       options.budget = ParseNumber<size_t>(value);
     } else if (name == "sample_fraction") {
       options.sample_fraction = ParseNumber<double>(value);
+    } else if (name == "min_support") {
+      options.min_support = ParseNumber<size_t>(value);
     } else {
       Require(name == "clusters", "unknown option " + Quoted(name) + " in the table's marker");
       options.clusters = ParseNumber<size_t>(value);

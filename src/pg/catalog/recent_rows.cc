@@ -39,7 +39,7 @@ std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first
 
 RecentRows::RecentRows(const RowSample& sample, BlockNumber pages)
     : pages_(pages),
-      learned_(estimate::Learn(sample.training, {.budget = kBudget, .clusters = 1})),
+      learned_(estimate::Learn(sample.training, {.budget = kBudget, .only_sample = true})),
       model_(learned_.bytes) {
   for (const ColumnSample& column : sample.columns) columns_.push_back(column.type());
 }

@@ -117,7 +117,7 @@ void ReplaceSection(Oid table, Section section, int64_t generation,
 }
 
 void EraseStored(Oid table) {
-  for (const Section section : {Section::kDescription, Section::kModel}) {
+  for (const Section section : {Section::kDescription, Section::kModel, Section::kWorkloads}) {
     ReplaceSection(table, section, 0, {});
   }
 }

@@ -14,7 +14,7 @@
 namespace ufl::pg {
 
 // A table's sections are read and replaced apart.
-enum class Section : uint8_t { kDescription, kModel };
+enum class Section : uint8_t { kDescription, kModel, kWorkloads };
 
 struct StoredSection {
   // Sections that were written together have the same.

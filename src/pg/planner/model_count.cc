@@ -40,7 +40,7 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   const auto rows = scan->NarrowByAll(estimate::Predicate::EveryRow(), rel->baserestrictinfo);
   if (!rows || !model.Resolves(*rows)) return false;
 
-  const double share = model.Share(*rows);
+  const double share = scan->table().Stack(*rows).share;
   const auto [low, high] = model.Interval(*rows);
   const double doubt = kStandardErrors * description.table_rows_error();
   tally.count.estimate += share * model.table_rows();
@@ -53,16 +53,11 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
 }  // namespace
 
 std::optional<ModelCount> CountByModels(PlannerInfo* root) {
-  if (root == nullptr || bms_membership(root->all_baserels) != BMS_SINGLETON ||
-      root->join_info_list != NIL || root->hasPseudoConstantQuals) {
-    return std::nullopt;
-  }
+  const std::optional<std::vector<RelOptInfo*>> scans = ScansOfOneTable(root);
+  if (!scans) return std::nullopt;
   Tally tally;
-  for (int i = 1; i < root->simple_rel_array_size; ++i) {
-    RelOptInfo* rel = root->simple_rel_array[i];
-    if (rel == nullptr || !IS_SIMPLE_REL(rel) || IS_DUMMY_REL(rel)) continue;
-    // A parent's children have its clauses.
-    if (!root->simple_rte_array[i]->inh && !AddScan(root, rel, tally)) return std::nullopt;
+  for (RelOptInfo* rel : *scans) {
+    if (!AddScan(root, rel, tally)) return std::nullopt;
   }
   const auto [estimate, low, high] = tally.count;
   // Only counting may answer 0.

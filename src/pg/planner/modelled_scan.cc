@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/model_cache.h"
 
@@ -35,17 +36,17 @@ bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table) {
 
 // Whether it has a lower bound and no upper one that the model can place, as "since noon" has.
 bool ReachesPastLargest(const estimate::Predicate& rows, const estimate::Model& model) {
-  return std::ranges::any_of(rows.terms(), [&](const estimate::Conjunction& term) {
-    return std::ranges::any_of(term, [&](const estimate::Condition& condition) {
-      const auto spans = condition.values.spans();
-      return spans.front().begin > estimate::kFirstValue &&
-             spans.back().end >= model.columns()[condition.column].cells();
-    });
+  return rows.AnyCondition([&](const estimate::Condition& condition) {
+    const auto spans = condition.values.spans();
+    return condition.column < model.table_columns() &&
+           spans.front().begin > estimate::kFirstValue &&
+           spans.back().end >= model.columns()[condition.column].cells();
   });
 }
 
 // Whether each term asks some column for values that it never held.
 bool AsksForNewValues(const estimate::Predicate& rows, const estimate::Model& model) {
+  if (rows.is_tree()) return false;
   return std::ranges::all_of(rows.terms(), [&](const estimate::Conjunction& term) {
     return std::ranges::any_of(term, [&](const estimate::Condition& condition) {
       return model.columns()[condition.column].Share(condition.values) == 0;
@@ -55,9 +56,9 @@ bool AsksForNewValues(const estimate::Predicate& rows, const estimate::Model& mo
 
 std::optional<double> ShareOf(PlannerInfo* root, const RelOptInfo* rel, const RecentRows& recent,
                               List* clauses) {
-  const ClauseReader reader(root, rel->relid, recent.columns(), recent.model().columns());
+  const ClauseReader reader(root, rel->relid, recent.columns(), recent.model());
   const std::optional<estimate::Predicate> rows =
-      reader.Read(As<Node>(Call([&] { return make_andclause(get_actual_clauses(clauses)); })));
+      reader.ReadAll(Call([&] { return get_actual_clauses(clauses); }));
   return rows ? std::optional(recent.model().Share(*rows)) : std::nullopt;
 }
 
@@ -69,6 +70,21 @@ bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel) {
   return entry.rtekind == RTE_RELATION && !entry.inh && entry.tablesample == nullptr &&
          (entry.relkind == RELKIND_RELATION || entry.relkind == RELKIND_MATVIEW) &&
          !IS_DUMMY_REL(rel);
+}
+
+std::optional<std::vector<RelOptInfo*>> ScansOfOneTable(PlannerInfo* root) {
+  if (root == nullptr || bms_membership(root->all_baserels) != BMS_SINGLETON ||
+      root->join_info_list != NIL || root->hasPseudoConstantQuals) {
+    return std::nullopt;
+  }
+  std::vector<RelOptInfo*> scans;
+  for (int i = 1; i < root->simple_rel_array_size; ++i) {
+    RelOptInfo* rel = root->simple_rel_array[i];
+    if (rel == nullptr || !IS_SIMPLE_REL(rel) || IS_DUMMY_REL(rel)) continue;
+    // A parent's children have its clauses.
+    if (!root->simple_rte_array[i]->inh) scans.push_back(rel);
+  }
+  return scans;
 }
 
 std::optional<ModelledScan> ModelledScan::Of(PlannerInfo* root, RelOptInfo* rel) {
@@ -98,9 +114,9 @@ bool ModelledScan::MayRead(Node* clause) const {
 std::optional<estimate::Predicate> ModelledScan::Narrow(const estimate::Predicate& rows,
                                                         const RestrictInfo& clause) const {
   if (clause.pseudoconstant || !MayRead(As<Node>(clause.clause))) return std::nullopt;
-  const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model().columns());
+  const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
   const std::optional<estimate::Predicate> read = reader.Read(As<Node>(clause.clause));
-  return read ? rows.And(*read) : std::nullopt;
+  return read ? std::optional(rows.And(*read)) : std::nullopt;
 }
 
 std::optional<estimate::Predicate> ModelledScan::NarrowByAll(estimate::Predicate rows,
@@ -112,9 +128,32 @@ std::optional<estimate::Predicate> ModelledScan::NarrowByAll(estimate::Predicate
   return narrowed;
 }
 
+ModelledScan::Reading ModelledScan::ReadClauses() const {
+  Reading reading;
+  for (RestrictInfo* clause : Each<RestrictInfo>(rel_->baserestrictinfo)) {
+    std::optional<estimate::Predicate> narrowed = Narrow(reading.rows, *clause);
+    List*& list = narrowed ? reading.read : reading.unread;
+    list = Call([&] { return lappend(list, clause); });
+    if (narrowed) reading.rows = std::move(*narrowed);
+  }
+  return reading;
+}
+
+bool ModelledScan::GuessAt(List* unread) const {
+  const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
+  bool guessed = false;
+  for (RestrictInfo* clause : Each<RestrictInfo>(unread)) {
+    if (clause->pseudoconstant || !MayRead(As<Node>(clause->clause))) continue;
+    const std::optional<double> share = reader.Guess(As<Node>(clause->clause));
+    clause->norm_selec = share.value_or(clause->norm_selec);
+    guessed |= share.has_value();
+  }
+  return guessed;
+}
+
 double ModelledScan::Selectivity(const estimate::Predicate& rows, List* clauses) const {
   const estimate::Model& model = table_->model();
-  double share = model.Share(rows);
+  double share = table_->Stack(rows).share;
   const bool may_be_new = share == 0 || ReachesPastLargest(rows, model);
   if (share == 0) share = model.UnseenShare();
   const double learned_pages = table_->description()->baseline()->pages();

@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "pg/catalog/learned_table.h"
 
@@ -28,6 +29,17 @@ class ModelledScan {
   [[nodiscard]] std::optional<estimate::Predicate> NarrowByAll(estimate::Predicate rows,
                                                                List* clauses) const;
 
+  // The scan's own clauses, sorted by whether Narrow takes them.
+  struct Reading {
+    estimate::Predicate rows = estimate::Predicate::EveryRow();
+    List* read = NIL;
+    List* unread = NIL;
+  };
+  [[nodiscard]] Reading ReadClauses() const;
+  // Sets the cached selectivity of those clauses that the model cannot read and yet knows better
+  // than PostgreSQL does. Returns whether there was one.
+  [[nodiscard]] bool GuessAt(List* unread) const;
+
   // The share of today's table that `rows` holds. They were read from `clauses`.
   [[nodiscard]] double Selectivity(const estimate::Predicate& rows, List* clauses) const;
   // PostgreSQL's own.
@@ -45,5 +57,8 @@ class ModelledScan {
 
 // Whether it reads one table, whole or filtered: no parent, no sample, and not proved empty.
 [[nodiscard]] bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel);
+
+// The scans that a query appends, if it joins nothing and has no clause but theirs.
+[[nodiscard]] std::optional<std::vector<RelOptInfo*>> ScansOfOneTable(PlannerInfo* root);
 
 }  // namespace ufl::pg

@@ -27,17 +27,8 @@ bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel) {
 std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
   const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
   if (!scan) return std::nullopt;
-  estimate::Predicate rows = estimate::Predicate::EveryRow();
-  List* read = NIL;
-  List* unread = NIL;
-  for (int i = 0; i < list_length(rel->baserestrictinfo); ++i) {
-    RestrictInfo* clause = list_nth_node(RestrictInfo, rel->baserestrictinfo, i);
-    std::optional<estimate::Predicate> narrowed = scan->Narrow(rows, *clause);
-    List*& list = narrowed ? read : unread;
-    list = Call([&] { return lappend(list, clause); });
-    if (narrowed) rows = std::move(*narrowed);
-  }
-  if (read == NIL) return std::nullopt;
+  const auto [rows, read, unread] = scan->ReadClauses();
+  if (!scan->GuessAt(unread) && read == NIL) return std::nullopt;
   return clamp_row_est(rel->tuples * scan->Selectivity(rows, read) *
                        scan->StockSelectivity(unread));
 }

@@ -6,6 +6,7 @@
 
 #include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
 
 extern "C" {
 #include <catalog/pg_operator_d.h>
@@ -36,26 +37,78 @@ Verdicts NeverNull(ValueSet when_true) {
 
 }  // namespace
 
-std::optional<Predicate> ClauseReader::Read(Node* clause, bool truth) const {
-  if (IsA(clause, BoolExpr)) return ReadConnective(*As<BoolExpr>(clause), truth);
+std::optional<Predicate> ClauseReader::Read(Node* clause, Outcome outcome) const {
+  Poll();
+  if (stack_is_too_deep()) return std::nullopt;
+  if (IsA(clause, BoolExpr)) return ReadConnective(*As<BoolExpr>(clause), outcome);
+  if (IsA(clause, BooleanTest)) return ReadBooleanTest(*As<BooleanTest>(clause), outcome.value);
+  if (const std::optional<ArrayClause> array = ReadArrayClause(clause))
+    return array->Giving(outcome);
   std::optional<Leaf> leaf = ReadLeaf(clause);
   if (!leaf) return std::nullopt;
-  return Predicate(leaf->column,
-                   std::move(truth ? leaf->verdicts.when_true : leaf->verdicts.when_false));
+  return Predicate(leaf->column, std::move(leaf->verdicts).Giving(outcome));
 }
 
-std::optional<Predicate> ClauseReader::ReadConnective(const BoolExpr& clause, bool truth) const {
-  if (stack_is_too_deep()) return std::nullopt;
-  if (clause.boolop == NOT_EXPR) return Read(As<Node>(linitial(clause.args)), !truth);
-  const bool all = (clause.boolop == AND_EXPR) == truth;
-  std::optional<Predicate> whole = all ? Predicate::EveryRow() : Predicate();
-  for (int i = 0; i < list_length(clause.args) && whole; ++i) {
-    Poll();
-    const std::optional<Predicate> part = Read(As<Node>(list_nth(clause.args, i)), truth);
+std::optional<double> ClauseReader::Guess(Node* clause) const {
+  const std::optional<ArrayClause> array = ReadArrayClause(clause);
+  return array ? array->Guess(model_) : std::nullopt;
+}
+
+std::optional<Predicate> ClauseReader::ReadAll(List* clauses) const {
+  return ReadConnective({.boolop = AND_EXPR, .args = clauses}, {});
+}
+
+std::optional<Predicate> ClauseReader::ReadConnective(const BoolExpr& clause,
+                                                      Outcome outcome) const {
+  if (clause.boolop == NOT_EXPR) return Read(As<Node>(linitial(clause.args)), !outcome);
+  const bool all = (clause.boolop == AND_EXPR) == outcome.value;
+  Predicate whole = all ? Predicate::EveryRow() : Predicate();
+  for (Node* argument : Each<Node>(clause.args)) {
+    const std::optional<Predicate> part = Read(argument, outcome);
     if (!part) return std::nullopt;
-    whole = all ? whole->And(*part) : whole->Or(*part);
+    whole = all ? whole.And(*part) : whole.Or(*part);
   }
   return whole;
+}
+
+std::optional<Predicate> ClauseReader::ReadBooleanTest(const BooleanTest& clause,
+                                                       bool value) const {
+  auto* argument = As<Node>(clause.arg);
+  const BoolTestType test = clause.booltesttype;
+  const bool is = value == (test == IS_TRUE || test == IS_FALSE || test == IS_UNKNOWN);
+  if (test != IS_UNKNOWN && test != IS_NOT_UNKNOWN) {
+    return Read(argument, {(test == IS_TRUE || test == IS_NOT_TRUE) == is, !is});
+  }
+  // Reading it twice at every level of such a nest would take exponential time.
+  const auto is_test = [](Node* node) { return IsA(node, BooleanTest); };
+  if (Call([&] { return AnyNode(argument, is_test); })) return std::nullopt;
+  const std::optional<Predicate> yes = Read(argument, {true, is});
+  const std::optional<Predicate> no = Read(argument, {false, is});
+  if (!yes || !no) return std::nullopt;
+  return is ? yes->And(*no) : yes->Or(*no);
+}
+
+std::optional<ArrayClause> ClauseReader::ReadArrayClause(Node* clause) const {
+  if (model_.arrays().empty()) return std::nullopt;
+  if (IsA(clause, ScalarArrayOpExpr)) {
+    const auto& any = *As<ScalarArrayOpExpr>(clause);
+    const std::optional<ArrayOperand> array = ArrayOf(As<Node>(lsecond(any.args)));
+    const Const* element = array ? ConstantOf(As<Node>(linitial(any.args))) : nullptr;
+    return element != nullptr ? ArrayClause::OfElement(*array, any, *element) : std::nullopt;
+  }
+  if (!IsA(clause, OpExpr)) return std::nullopt;
+  const auto& sets = *As<OpExpr>(clause);
+  const bool overlaps = sets.opno == OID_ARRAY_OVERLAP_OP;
+  if (!overlaps && sets.opno != OID_ARRAY_CONTAINS_OP && sets.opno != OID_ARRAY_CONTAINED_OP) {
+    return std::nullopt;
+  }
+  auto* holder = As<Node>(linitial(sets.args));
+  auto* held = As<Node>(lsecond(sets.args));
+  if (overlaps ? !ArrayOf(holder) : sets.opno == OID_ARRAY_CONTAINED_OP) std::swap(holder, held);
+  const std::optional<ArrayOperand> array = ArrayOf(holder);
+  const Const* elements = array ? ConstantOf(held) : nullptr;
+  if (elements == nullptr) return std::nullopt;
+  return ArrayClause::OfSet(*array, *elements, sets.inputcollid, /*all=*/!overlaps);
 }
 
 std::optional<ClauseReader::Leaf> ClauseReader::ReadLeaf(Node* clause) const {
@@ -67,8 +120,6 @@ std::optional<ClauseReader::Leaf> ClauseReader::ReadLeaf(Node* clause) const {
       return ReadArrayOperator(*As<ScalarArrayOpExpr>(clause));
     case T_NullTest:
       return ReadNullTest(*As<NullTest>(clause));
-    case T_BooleanTest:
-      return ReadBooleanTest(*As<BooleanTest>(clause));
     default:
       return ReadBooleanColumn(clause);
   }
@@ -115,21 +166,6 @@ std::optional<ClauseReader::Leaf> ClauseReader::ReadNullTest(const NullTest& cla
                 NeverNull(clause.nulltesttype == IS_NULL ? ValueSet::Null() : ValueSet::NotNull()));
 }
 
-std::optional<ClauseReader::Leaf> ClauseReader::ReadBooleanTest(const BooleanTest& clause) const {
-  std::optional<Leaf> leaf = ReadLeaf(As<Node>(clause.arg));
-  if (!leaf) return std::nullopt;
-  const auto [when_true, when_false] = leaf->verdicts;
-  const BoolTestType test = clause.booltesttype;
-  leaf->verdicts =
-      NeverNull(test == IS_TRUE || test == IS_NOT_TRUE     ? when_true
-                : test == IS_FALSE || test == IS_NOT_FALSE ? when_false
-                                                           : ~(when_true | when_false));
-  if (test == IS_NOT_TRUE || test == IS_NOT_FALSE || test == IS_NOT_UNKNOWN) {
-    leaf->verdicts = !leaf->verdicts;
-  }
-  return leaf;
-}
-
 std::optional<ClauseReader::Leaf> ClauseReader::ReadBooleanColumn(Node* clause) const {
   const std::optional<ColumnOperand> column = ColumnOf(clause);
   if (!column) return std::nullopt;
@@ -157,7 +193,22 @@ std::optional<ColumnOperand> ClauseReader::ColumnOf(Node* node) const {
       Call([&] { return getBaseType(exprType(As<Node>(linitial(cast->args)))); }) != type->type) {
     return std::nullopt;
   }
-  return ColumnOperand{&*type, &cells_[type - types_.begin()], cast};
+  return ColumnOperand{&*type, &model_.columns()[type - types_.begin()], cast};
+}
+
+std::optional<ArrayOperand> ClauseReader::ArrayOf(Node* node) const {
+  // As from varchar[] to text[].
+  if (IsA(node, ArrayCoerceExpr) &&
+      IsA(WithoutRelabels(As<ArrayCoerceExpr>(node)->elemexpr), CaseTestExpr)) {
+    node = As<Node>(As<ArrayCoerceExpr>(node)->arg);
+  }
+  const std::optional<ColumnOperand> column = ColumnOf(node);
+  if (!column) return std::nullopt;
+  const auto items =
+      std::ranges::find(model_.arrays(), static_cast<size_t>(column->type - types_.data()),
+                        &estimate::ArrayItems::column);
+  if (items == model_.arrays().end()) return std::nullopt;
+  return ArrayOperand{column->type->Elements(), &*items, column->cells->has_nulls()};
 }
 
 // Stable expressions count as constants, as they do in the planner's own estimates.

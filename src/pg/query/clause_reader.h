@@ -6,7 +6,8 @@
 #include <optional>
 #include <span>
 
-#include "core/estimate/predicate.h"
+#include "core/estimate/model.h"
+#include "pg/query/array_clause.h"
 #include "pg/query/comparison.h"
 
 extern "C" {
@@ -17,13 +18,18 @@ namespace ufl::pg {
 
 class ClauseReader {
  public:
-  // `types` and `cells` run in step. The clauses are on the relation numbered `relation`.
+  // `types` runs in step with the model's columns. The clauses are on the relation numbered
+  // `relation`.
   ClauseReader(PlannerInfo* root, Index relation, std::span<const ColumnType> types,
-               std::span<const estimate::Column> cells)
-      : root_(root), relation_(relation), types_(types), cells_(cells) {}
+               const estimate::Model& model)
+      : root_(root), relation_(relation), types_(types), model_(model) {}
 
-  // The rows for which the clause has the given truth; nothing if it has another form.
-  [[nodiscard]] std::optional<estimate::Predicate> Read(Node* clause, bool truth = true) const;
+  // The rows for which the clause has the given outcome; nothing if it has another form.
+  [[nodiscard]] std::optional<estimate::Predicate> Read(Node* clause, Outcome outcome = {}) const;
+  // The share that passes a clause which Read declines for its rare array elements.
+  [[nodiscard]] std::optional<double> Guess(Node* clause) const;
+  // The rows that pass every one of a list of bare clauses.
+  [[nodiscard]] std::optional<estimate::Predicate> ReadAll(List* clauses) const;
 
  private:
   // A clause on one column.
@@ -33,22 +39,25 @@ class ClauseReader {
   };
 
   [[nodiscard]] std::optional<estimate::Predicate> ReadConnective(const BoolExpr& clause,
-                                                                  bool truth) const;
+                                                                  Outcome outcome) const;
+  [[nodiscard]] std::optional<estimate::Predicate> ReadBooleanTest(const BooleanTest& clause,
+                                                                   bool value) const;
+  [[nodiscard]] std::optional<ArrayClause> ReadArrayClause(Node* clause) const;
   [[nodiscard]] std::optional<Leaf> ReadLeaf(Node* clause) const;
   [[nodiscard]] std::optional<Leaf> ReadOperator(const OpExpr& clause) const;
   [[nodiscard]] std::optional<Leaf> ReadArrayOperator(const ScalarArrayOpExpr& clause) const;
   [[nodiscard]] std::optional<Leaf> ReadNullTest(const NullTest& clause) const;
-  [[nodiscard]] std::optional<Leaf> ReadBooleanTest(const BooleanTest& clause) const;
   [[nodiscard]] std::optional<Leaf> ReadBooleanColumn(Node* clause) const;
 
   [[nodiscard]] std::optional<ColumnOperand> ColumnOf(Node* node) const;
+  [[nodiscard]] std::optional<ArrayOperand> ArrayOf(Node* node) const;
   [[nodiscard]] const Const* ConstantOf(Node* node) const;
   [[nodiscard]] Leaf LeafOn(const ColumnOperand& column, Verdicts verdicts) const;
 
   PlannerInfo* root_;
   Index relation_;
   std::span<const ColumnType> types_;
-  std::span<const estimate::Column> cells_;
+  const estimate::Model& model_;
 };
 
 }  // namespace ufl::pg

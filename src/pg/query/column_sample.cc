@@ -20,6 +20,10 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
+// Arrays with more elements than this, in one row or in all, are no sets of items.
+constexpr int kMostElementsInRow = 10'000;
+constexpr size_t kMostElements = 4'000'000;
+
 struct HashBytes {
   size_t operator()(std::string_view bytes) const {
     return XXH3_64bits(bytes.data(), bytes.size());
@@ -55,8 +59,23 @@ void Sort(const ColumnType& type, const std::string_view* values, SortItem* item
 
 }  // namespace
 
+ColumnSample::ColumnSample(const ColumnType& type) : type_(type) {
+  if (const ColumnType elements = type.Elements(); elements.ordered) {
+    elements_ = std::make_unique<ColumnSample>(elements);
+  }
+}
+
+void ColumnSample::AddElements(Datum array) {
+  const std::optional<ArrayElements> elements = ElementsOf(array, kMostElementsInRow);
+  if (!elements) return DropValues();
+  for (int i = 0; i < elements->count; ++i) elements_->Add(elements->values[i], elements->nulls[i]);
+  if (!elements_->type_.ordered || elements_->nulls_.size() > kMostElements) DropValues();
+}
+
 void ColumnSample::Add(Datum value, bool is_null) {
   nulls_.push_back(is_null);
+  if (elements_ && !is_null) AddElements(value);
+  if (elements_) element_ends_.push_back(elements_->nulls_.size());
   if (!type_.ordered) return;
   if (!is_null) {
     if (type_.length == -1 && toast_raw_datum_size(value) > kWidestValue + VARHDRSZ) {
@@ -72,6 +91,7 @@ void ColumnSample::DropValues() {
   type_.ordered = false;
   bytes_ = Vector<char>();
   ends_ = Vector<uint32_t>();
+  elements_.reset();
 }
 
 estimate::RankedColumn ColumnSample::NumberByBytes() const {
@@ -108,6 +128,11 @@ estimate::RankedColumn ColumnSample::Rank() const {
   }
   for (uint32_t& rank : column.ranks) rank = rank_of_number[rank];
   return column;
+}
+
+std::optional<estimate::RankedArray> ColumnSample::RankElements() const {
+  if (!elements_) return std::nullopt;
+  return estimate::RankedArray{.elements = elements_->Rank(), .row_ends = element_ends_};
 }
 
 }  // namespace ufl::pg

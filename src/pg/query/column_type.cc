@@ -4,6 +4,7 @@
 #include "pg/backend/values.h"
 
 extern "C" {
+#include <utils/array.h>
 #include <utils/date.h>
 #include <utils/timestamp.h>
 #include <utils/typcache.h>
@@ -29,6 +30,30 @@ ColumnType ColumnType::Of(const FormData_pg_attribute& attribute) {
     return ColumnType{attribute.attnum,       type,
                       attribute.attcollation, attribute.attlen,
                       attribute.attbyval,     fits && HasOrder(type)};
+  });
+}
+
+ColumnType ColumnType::Elements() const {
+  FormData_pg_attribute element{.attnum = number, .attcollation = collation};
+  element.atttypid = Call([&] { return get_element_type(type); });
+  // Arrays of floats are vectors, not sets.
+  if (!OidIsValid(element.atttypid) || element.atttypid == FLOAT4OID ||
+      element.atttypid == FLOAT8OID || length != -1) {
+    return {};
+  }
+  Call([&] { get_typlenbyval(element.atttypid, &element.attlen, &element.attbyval); });
+  return Of(element);
+}
+
+std::optional<ArrayElements> ElementsOf(Datum array, int most) {
+  return Call([&]() -> std::optional<ArrayElements> {
+    ArrayType* whole = DatumGetArrayTypeP(array);
+    if (ArrayGetNItems(ARR_NDIM(whole), ARR_DIMS(whole)) > most) return std::nullopt;
+    const TypeCacheEntry* type = lookup_type_cache(ARR_ELEMTYPE(whole), 0);
+    ArrayElements elements{type->type_id};
+    deconstruct_array(whole, type->type_id, type->typlen, type->typbyval, type->typalign,
+                      &elements.values, &elements.nulls, &elements.count);
+    return elements;
   });
 }
 

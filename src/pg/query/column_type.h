@@ -20,6 +20,8 @@ inline constexpr size_t kWidestValue = 512;
 struct ColumnType {
   // Throws.
   [[nodiscard]] static ColumnType Of(const FormData_pg_attribute& attribute);
+  // Of an array's elements. It is ordered only if a model may keep them. Throws.
+  [[nodiscard]] ColumnType Elements() const;
 
   AttrNumber number = InvalidAttrNumber;
   Oid type = InvalidOid;  // Of a domain, its base type.
@@ -29,6 +31,17 @@ struct ColumnType {
   // If not, a model knows only which rows are NULL.
   bool ordered = false;
 };
+
+// In the current memory context.
+struct ArrayElements {
+  Oid type;
+  Datum* values;
+  bool* nulls;
+  int count;
+};
+
+// Nothing if there are more than `most`. Throws.
+[[nodiscard]] std::optional<ArrayElements> ElementsOf(Datum array, int most);
 
 // The bytes of `value`, without a header. They may lie in `value` itself. Throws.
 [[nodiscard]] std::string_view ValueBytes(const Datum& value, int16 length, bool by_value);

@@ -10,7 +10,6 @@
 
 extern "C" {
 #include <access/nbtree.h>
-#include <utils/array.h>
 #include <utils/typcache.h>
 }
 
@@ -20,8 +19,6 @@ namespace {
 using estimate::Span;
 using estimate::ValueSet;
 
-constexpr int kLongestArray = 1000;
-
 // Reads the bytes after a common prefix as the digits of a fraction.
 double FractionOf(std::string_view bytes, size_t prefix) {
   double fraction = 0;
@@ -29,23 +26,6 @@ double FractionOf(std::string_view bytes, size_t prefix) {
     fraction = (fraction + static_cast<unsigned char>(bytes[i])) / 256;
   }
   return fraction;
-}
-
-struct Elements {
-  Datum* values;
-  bool* nulls;
-  int count;
-};
-
-// May longjmp.
-std::optional<Elements> ElementsOf(Datum datum) {
-  ArrayType* array = DatumGetArrayTypeP(datum);
-  if (ArrayGetNItems(ARR_NDIM(array), ARR_DIMS(array)) > kLongestArray) return std::nullopt;
-  const TypeCacheEntry* type = lookup_type_cache(ARR_ELEMTYPE(array), 0);
-  Elements elements{};
-  deconstruct_array(array, type->type_id, type->typlen, type->typbyval, type->typalign,
-                    &elements.values, &elements.nulls, &elements.count);
-  return elements;
 }
 
 }  // namespace
@@ -121,6 +101,10 @@ Span Comparison::Locate(Datum constant) {
                                 }});
 }
 
+std::optional<bool> Comparison::IsEquality() const {
+  return strategy_ == BTEqualStrategyNumber ? std::optional(!negated_) : std::nullopt;
+}
+
 Verdicts Comparison::With(const Const& constant) {
   if (constant.constisnull) return {};
   const Span equal = Locate(constant.constvalue);
@@ -136,9 +120,9 @@ Verdicts Comparison::With(const Const& constant) {
 }
 
 std::optional<Verdicts> Comparison::WithArray(const Const& array, bool any) {
-  if (strategy_ != BTEqualStrategyNumber || negated_ == any) return std::nullopt;
+  if (IsEquality() != any) return std::nullopt;
   if (array.constisnull) return Verdicts{};
-  const auto elements = Call([&] { return ElementsOf(array.constvalue); });
+  const auto elements = ElementsOf(array.constvalue, kLongestArray);
   if (!elements) return std::nullopt;
 
   const auto* type = Call([&] { return lookup_type_cache(constant_type_, 0); });

@@ -4,15 +4,31 @@
 
 #include <optional>
 #include <span>
+#include <utility>
 
 #include "core/estimate/column.h"
 #include "pg/query/column_type.h"
 
 namespace ufl::pg {
 
+// A clause with a longer constant is not read.
+inline constexpr int kLongestArray = 1000;
+
+// What is asked of a clause: that it has this value, or else that it is NULL.
+struct Outcome {
+  [[nodiscard]] Outcome operator!() const { return {!value, or_null}; }
+
+  bool value = true;
+  bool or_null = false;
+};
+
 // The values for which a clause is true, and those for which it is false. For the rest it is NULL.
 struct Verdicts {
   [[nodiscard]] Verdicts operator!() const { return {when_false, when_true}; }
+  [[nodiscard]] estimate::ValueSet Giving(Outcome outcome) && {
+    if (outcome.or_null) return ~(outcome.value ? when_false : when_true);
+    return std::move(outcome.value ? when_true : when_false);
+  }
 
   estimate::ValueSet when_true;
   estimate::ValueSet when_false;
@@ -34,12 +50,14 @@ class Comparison {
   [[nodiscard]] Verdicts With(const Const& constant);
   // `= ANY` and `<> ALL`; nothing for any other operator, or for a very long array.
   [[nodiscard]] std::optional<Verdicts> WithArray(const Const& array, bool any);
+  // Nothing if it is neither = nor <>; otherwise whether it is =.
+  [[nodiscard]] std::optional<bool> IsEquality() const;
+  [[nodiscard]] estimate::Span Locate(Datum constant);
 
  private:
   bool LookUp(Oid operator_id, Oid collation);
   [[nodiscard]] int Compare(std::string_view stored, Datum constant);
   [[nodiscard]] double Interpolate(std::string_view low, std::string_view high, Datum constant);
-  [[nodiscard]] estimate::Span Locate(Datum constant);
 
   ColumnOperand column_{};
   int strategy_ = 0;

@@ -123,6 +123,10 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
                    .columns = sampler.TakeColumns(),
                    .table_rows_error = StandardError(counts, rows_per_page, pages)};
   for (const ColumnSample& column : sample.columns) {
+    if (std::optional<estimate::RankedArray> array = column.RankElements()) {
+      array->column = sample.training.columns.size();
+      sample.training.arrays.push_back(std::move(*array));
+    }
     sample.training.columns.push_back(column.Rank());
   }
   return sample;

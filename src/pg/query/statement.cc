@@ -175,4 +175,13 @@ void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
   if (error) throw Error(*error);
 }
 
+int64_t ExecuteCount(PlannedStmt* plan, const char* text, ParamListInfo parameters) {
+  int64_t rows = 0;
+  Execute(plan, text, parameters, [&](TupleTableSlot* row) {
+    bool is_null = false;
+    rows = DatumGetInt64(Call([&] { return slot_getattr(row, 1, &is_null); }));
+  });
+  return rows;
+}
+
 }  // namespace ufl::pg

@@ -46,4 +46,7 @@ void RequirePrivileges(const PlannedStmt* plan);
 void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
              FunctionRef<void(TupleTableSlot*)> receive);
 
+// The same for a plan that returns at most one bigint; with no row, 0.
+[[nodiscard]] int64_t ExecuteCount(PlannedStmt* plan, const char* text, ParamListInfo parameters);
+
 }  // namespace ufl::pg

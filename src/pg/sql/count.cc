@@ -100,12 +100,7 @@ int64_t CountExactly(const Statement& statement, const CountingQuery& counting, 
   if (cost > kCheapCost && counting.rows != nullptr) {
     if (const auto rows = CountJoin(statement, counting.rows, parameters, cost)) return *rows;
   }
-  int64_t rows = 0;
-  Execute(plan, statement.text, parameters, [&](TupleTableSlot* row) {
-    bool is_null = false;
-    rows = DatumGetInt64(Call([&] { return slot_getattr(row, 1, &is_null); }));
-  });
-  return rows;
+  return ExecuteCount(plan, statement.text, parameters);
 }
 
 PlanWithState PlanCopy(const Query* query, const Statement& statement, ParamListInfo parameters) {

@@ -13,36 +13,12 @@
 
 extern "C" {
 #include <catalog/catalog.h>
-#include <catalog/objectaddress.h>
 #include <catalog/pg_inherits.h>
 #include <storage/lmgr.h>
-#include <tcop/utility.h>
-#include <utils/acl.h>
 }
 
 namespace ufl::pg {
 namespace {
-
-// ANALYZE's own lock: it keeps out other learners, and no reader or writer.
-constexpr LOCKMODE kLearningLock = ShareUpdateExclusiveLock;
-
-bool Owns(Oid table) {
-  return Call(
-      [&] { return get_rel_relkind(table) != '\0' && pg_class_ownercheck(table, GetUserId()); });
-}
-
-void RequireOwner(Oid table) {
-  Call([&] {
-    const char kind = get_rel_relkind(table);
-    if (kind == '\0') {
-      ereport(ERROR, (errcode(ERRCODE_UNDEFINED_TABLE),
-                      errmsg("relation with OID %u does not exist", table)));
-    }
-    if (!pg_class_ownercheck(table, GetUserId())) {
-      aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(kind), get_rel_name(table));
-    }
-  });
-}
 
 // Why the table cannot be learned, or null.
 const char* Obstacle(Relation table) {
@@ -57,11 +33,9 @@ const char* Obstacle(Relation table) {
 }
 
 // Locks a table of the caller's and its partitions. As with other commands, owning the table is
-// enough. Nobody may queue for the lock on another's table, so that is checked before and after.
+// enough.
 std::vector<Oid> LockWithPartitions(Oid table) {
-  RequireOwner(table);
-  Call([&] { LockRelationOid(table, kLearningLock); });
-  RequireOwner(table);
+  LockAsOwner(table);
   List* tree = Call([&] {
     return get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE
                ? find_all_inheritors(table, kLearningLock, nullptr)
@@ -92,12 +66,9 @@ estimate::LearnOptions ReadOptions(const Arguments& arguments) {
     options.sample_fraction = DatumGetFloat8(*given);
   }
   if (const auto given = arguments.Find("clusters")) options.clusters = DatumGetInt32(*given);
+  if (const auto given = arguments.Find("min_support")) options.min_support = DatumGetInt32(*given);
   CheckOptions(options);
   return options;
-}
-
-void RequireWritable(const char* command) {
-  Call([&] { PreventCommandIfReadOnly(command); });
 }
 
 }  // namespace

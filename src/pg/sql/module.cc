@@ -3,6 +3,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/settings.h"
 #include "pg/planner/hooks.h"
+#include "pg/planner/observer.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -13,5 +14,6 @@ PGDLLEXPORT void _PG_init() {
   ufl::pg::InstallPollHook();
   ufl::pg::WatchInvalidations();
   ufl::pg::InstallPlannerHooks();
+  ufl::pg::InstallObserver();
 }
 }

@@ -8,11 +8,10 @@
 #include "pg/backend/boundary.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
+#include "pg/catalog/tuning.h"
 #include "pg/sql/status.h"
 
 extern "C" {
-#include <utils/acl.h>
-#include <utils/rls.h>
 #include <utils/snapmgr.h>
 }
 
@@ -37,13 +36,6 @@ Condition ConditionOf(Relation table, const Description& description) {
   return {changed <= kFreshUpTo ? "fresh" : "changed", changed};
 }
 
-// The size of a model and the changes since tell of all of a table's rows. May longjmp.
-bool MaySeeStatus(Oid table) {
-  return pg_class_ownercheck(table, GetUserId()) ||
-         (pg_class_aclcheck(table, GetUserId(), ACL_SELECT) == ACLCHECK_OK &&
-          check_enable_rls(table, InvalidOid, true) != RLS_ENABLED);
-}
-
 }  // namespace
 
 void AddStatus(Relation table, ResultRows& result) {
@@ -60,16 +52,19 @@ void AddStatus(Relation table, ResultRows& result) {
     for (const flatbuffers::String* name : *description->members()) members.push_back(name->str());
   }
   const Condition condition = ConditionOf(table, description);
-  result.Add({relation, condition.state, Cell(description->learned_at()),
-              condition.changed_fraction, static_cast<int64_t>(description.StoredBytes()),
-              Cell::Of(TextArrayDatum(members)),
-              description->note() != nullptr ? Cell(description->note()->str()) : Cell()});
+  result.Add(
+      {relation, condition.state, Cell(description->learned_at()), condition.changed_fraction,
+       static_cast<int64_t>(description.StoredBytes() + WorkloadBytes(RelationGetRelid(table))),
+       Cell::Of(TextArrayDatum(members)),
+       description->note() != nullptr ? Cell(description->note()->str()) : Cell()});
 }
 
 UFL_SQL_FUNCTION(ufl_qa_status_of) {
   ResultRows result(fcinfo);
   const Oid id = PG_GETARG_OID(0);
-  if (!Call([&] { return get_rel_relkind(id) != '\0' && MaySeeStatus(id); })) return 0;
+  if (Call([&] { return get_rel_relkind(id); }) == '\0') return 0;
+  // The size of a model and the changes since tell of all of a table's rows.
+  if (!Owns(id) && !MayReadAll(id)) return 0;
   if (const OpenRelation table(id, AccessShareLock); table) AddStatus(table.get(), result);
   return 0;
 }

@@ -43,15 +43,16 @@ TEST(Model, KnowsEachColumnByItself) {
 }
 
 TEST(Model, TheMixtureSeesWhatIndependenceMisses) {
-  const LearnedModel learned = Learn(Correlated().training(), {.budget = 64 << 10});
+  const LearnedModel learned =
+      Learn(Correlated().training(), {.budget = 64 << 10, .clusters = 128});
   const Model model(learned.bytes);
   const std::vector<Range> ranges = {{0, 7, 7}, {1, 14, 14}};
-  const Conjunction term = Where(model, ranges).terms()[0];
+  const Predicate both = Where(model, ranges);
   const double truth = Correlated().Share(ranges);
-  EXPECT_NEAR(model.members()[0]->Share(term).value_or(0), truth / 20, truth / 200);
-  EXPECT_NEAR(model.members()[1]->Share(term).value_or(0), truth, truth / 10);
-  EXPECT_NEAR(model.sample().Share(term).value_or(0), truth, truth / 5);
-  EXPECT_GT(model.weights().members[1], 0.8);
+  EXPECT_NEAR(*model.Share(both, kIndependence), truth / 20, truth / 200);
+  EXPECT_NEAR(*model.Share(both, kMixture), truth, truth / 10);
+  EXPECT_NEAR(*model.Share(both, kSample), truth, truth / 5);
+  EXPECT_LT(model.weights().blends[0][kIndependence], 0.2);
 }
 
 TEST(Model, TheStackBeatsItsSampleAndItsIntervalHolds) {
@@ -70,7 +71,7 @@ TEST(Model, TheStackBeatsItsSampleAndItsIntervalHolds) {
       return std::abs(std::log(std::max(share, 5e-5) / truth));
     };
     stack_error += error(model.Share(predicate));
-    sample_error += error(model.sample().Share(predicate.terms()[0]).value_or(0));
+    sample_error += error(*model.Share(predicate, kSample));
     const auto [low, high] = model.Interval(predicate);
     inside += low <= truth && truth <= high ? 1 : 0;
   }
@@ -116,7 +117,7 @@ TEST(Model, LearnsFromOneRowAndFromNothingButNulls) {
   const LearnedModel learned = Learn(table.training(), {});
   const Model model(learned.bytes);
   const Predicate five = Where(model, {{0, 5, 5}});
-  EXPECT_EQ(model.Share(five.And(Predicate(1, ValueSet::Null())).value_or(Predicate())), 1);
+  EXPECT_EQ(model.Share(five.And(Predicate(1, ValueSet::Null()))), 1);
   EXPECT_EQ(model.Share(Where(model, {{0, 5, 5}, {1, 0, 9}})), 0);
 }
 
@@ -131,6 +132,9 @@ TEST(Model, RefusesDamagedBytesOrStillAnswersAShare) {
       if (model.columns().size() < 4) continue;
       const double share = model.Share(Where(model, {{0, 3, 9}, {2, 9, 30}, {3, 50, 9000}}));
       ASSERT_TRUE(share >= 0 && share <= 1) << position;
+      for (const MemberId member : {kChowLiu, kBayesNet, kMaxEntropy}) {
+        (void)model.Share(Where(model, {{0, 3, 3}, {1, 6, 6}}), member);
+      }
     } catch (const Error& error) {
       ASSERT_EQ(error.kind, ErrorKind::kDamagedValue);
       ++refused;

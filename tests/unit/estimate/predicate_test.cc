@@ -39,13 +39,12 @@ Formula Draw(std::mt19937& random, int depth) {
     }
     return {Predicate(column, values), truth};
   }
-  Formula left = Draw(random, depth - 1);
+  const Formula left = Draw(random, depth - 1);
   const Formula right = Draw(random, depth - 1);
   const bool both = random() % 2 == 0;
-  const auto joined =
+  const Predicate joined =
       both ? left.predicate.And(right.predicate) : left.predicate.Or(right.predicate);
-  if (!joined) return left;
-  return {*joined, both ? left.truth & right.truth : left.truth | right.truth};
+  return {joined, both ? left.truth & right.truth : left.truth | right.truth};
 }
 
 TEST(Predicate, HoldsEachRowOfAFormulaInExactlyOneTerm) {
@@ -66,17 +65,19 @@ TEST(Predicate, HoldsEachRowOfAFormulaInExactlyOneTerm) {
 TEST(Predicate, AlternativesOnOneColumnStayOneTerm) {
   Predicate any;
   for (int value = 1; value < 200; value += 2) {
-    any = any.Or(Predicate(0, ValueSet::Between(value, value + 1))).value_or(Predicate());
+    any = any.Or(Predicate(0, ValueSet::Between(value, value + 1)));
   }
   ASSERT_EQ(any.terms().size(), 1);
   EXPECT_EQ(any.terms()[0][0].values.spans().size(), 100);
 }
 
-TEST(Predicate, DeclinesPastItsLimit) {
-  std::optional<Predicate> any = Predicate();
-  size_t columns = 0;
-  while (any) any = any->Or(Predicate(columns++, ValueSet::Null()));
-  EXPECT_EQ(columns, Predicate::kMaxTerms + 1);
+TEST(Predicate, BecomesATreePastItsLimit) {
+  Predicate any;
+  for (size_t column = 0; column < 16; ++column) any = any.Or(Predicate(column, ValueSet::Null()));
+  EXPECT_EQ(any.terms().size(), 16);
+  for (size_t column = 16; column < 99; ++column) any = any.Or(Predicate(column, ValueSet::Null()));
+  EXPECT_TRUE(any.is_tree() && any.terms().empty() && !any.needs_all());
+  EXPECT_TRUE(any.AnyCondition([](const Condition& each) { return each.column == 98; }));
 }
 
 TEST(ValueSet, RoundsToCells) {

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <deque>
 #include <limits>
+#include <numeric>
 #include <random>
 #include <set>
 #include <vector>
@@ -34,6 +35,25 @@ class TestTable {
     training_ = {static_cast<uint32_t>(rows), static_cast<double>(rows),
                  static_cast<uint32_t>(rows)};
     for (size_t column = 0; column < rows_[0].size(); ++column) AddColumn(column);
+  }
+
+  // Moves the columns, which hold only 0 and 1, into one array: it has element `i` where column
+  // `i` had a 1.
+  void PackIntoArray() {
+    RankedArray array{.elements = {.values = {""}}};
+    std::vector<int>& elements = values_.emplace_back(rows_[0].size());
+    std::iota(elements.begin(), elements.end(), 0);
+    for (const int& element : elements) {
+      array.elements.values.emplace_back(reinterpret_cast<const char*>(&element), sizeof element);
+    }
+    for (const Row& row : rows_) {
+      for (const int element : elements) {
+        if (row[element] == 1) array.elements.ranks.push_back(element + 1);
+      }
+      array.row_ends.push_back(array.elements.ranks.size());
+    }
+    training_.columns = {{{"", ""}, Vector<uint32_t>(rows_.size(), 1)}};
+    training_.arrays = {array};
   }
 
   [[nodiscard]] const TrainingRows& training() const { return training_; }
@@ -87,7 +107,7 @@ inline Predicate Where(const Model& model, const std::vector<Range>& ranges) {
   for (const auto& [column, low, high] : ranges) {
     const auto values =
         ValueSet::Between(Locate(model, column, low).begin, Locate(model, column, high).end);
-    all = all.And(Predicate(column, values)).value_or(Predicate());
+    all = all.And(Predicate(column, values));
   }
   return all;
 }
