@@ -14,7 +14,13 @@ SUITES = {
     "growth": "time and memory at 3M facts and at 30M",
     "models": "penalties, folds, selection, prediction and 10,000 groups",
 }
+# These need data that cannot be generated.
+BASKET_SUITES = {
+    "stack": "on --web: the estimator's speed, and its error in 48 kB",
+    "paper": "on --web and --quest: the model-averaging paper's protocol and figures",
+}
 PEERS = ("sql", "r", "duckdb", "madlib")
+FIGURES = Path(__file__).parents[2] / "build" / "figures"
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,10 @@ class Options:
     csv: Path | None
     source: str | None
     label: str | None
+    web: Path | None
+    quest: Path | None
+    splits: int
+    figures: Path
 
 
 def positive(text: str) -> float:
@@ -45,16 +55,23 @@ def peer_list(text: str) -> list[str]:
     return names
 
 
+def data_folder(text: str) -> Path:
+    if not (Path(text) / "schema.sql").is_file():
+        raise argparse.ArgumentTypeError(f"{text} has no schema.sql")
+    return Path(text)
+
+
 def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Times ufl_qa beside count(*) and its peers, and prints one table of ratios.",
-        epilog="suites:\n" + "\n".join(f"  {name:9}{about}" for name, about in SUITES.items()),
+        epilog="suites:\n"
+        + "\n".join(f"  {name:9}{about}" for name, about in (SUITES | BASKET_SUITES).items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     add = parser.add_argument
-    add("suites", nargs="*", metavar="SUITE", help="all by default, unless --csv is given")
+    add("suites", nargs="*", metavar="SUITE", help="all by default, unless a folder is given")
     add("--scale", type=positive, default=1, help="multiplies the sizes of the data (1)")
     add("--peers", type=peer_list, default=list(PEERS), help=f"none, or some of {','.join(PEERS)}")
     add("--peer-share", type=positive, metavar="SHARE", help="of the data, for the slow peers")
@@ -62,29 +79,34 @@ def make_parser() -> argparse.ArgumentParser:
     add("--runs", type=int, default=7, help="a time is the median of this many runs (7)")
     add("--set", action="append", default=[], metavar="NAME=VALUE", help="a session's setting")
     add("--psql", action="store_true", help="open psql on each data set after timing it")
-    add("--csv", type=Path, metavar="FOLDER", help="holds schema.sql, and TABLE.csv[.gz] files")
+    add("--csv", type=data_folder, metavar="FOLDER", help="holds schema.sql and TABLE.csv[.gz]")
     add("--source", help="for --csv: a SELECT, a table or a join")
     add("--label", help="for --csv: the column to predict; all others are features")
+    add("--web", type=data_folder, metavar="FOLDER", help="as for --csv, with the Web data")
+    add("--quest", type=data_folder, metavar="FOLDER", help="the same with the Quest data")
+    add("--splits", type=int, default=25, help="for paper: random splits of the data (25)")
+    add("--figures", type=Path, default=FIGURES, metavar="FOLDER", help="for paper (build/figures)")
     return parser
 
 
 def parse_options() -> Options:
     parser = make_parser()
     given = parser.parse_intermixed_args()
-    if unknown := [name for name in given.suites if name not in SUITES]:
-        parser.error(f"no suite {unknown[0]}; there are {', '.join(SUITES)}")
-    if given.runs < 1:
-        parser.error("--runs must be at least 1")
+    folders = {"stack": given.web, "paper": given.web or given.quest}
+    if unknown := [name for name in given.suites if name not in SUITES | BASKET_SUITES]:
+        parser.error(f"no suite {unknown[0]}; there are {', '.join(SUITES | BASKET_SUITES)}")
+    if starved := [name for name in given.suites if name in folders and not folders[name]]:
+        parser.error(f"the suite {starved[0]} needs --web")
+    if min(given.runs, given.splits) < 1:
+        parser.error("--runs and --splits must be at least 1")
     if not all("=" in setting for setting in given.set):
         parser.error("--set takes NAME=VALUE")
     if len({value is None for value in (given.csv, given.source, given.label)}) > 1:
         parser.error("--csv, --source and --label go together")
-    if given.csv is None:
-        given.suites = given.suites or list(SUITES)
-    elif (given.csv / "schema.sql").is_file():
+    given.suites = given.suites or [name for name, folder in folders.items() if folder]
+    if given.csv:
         given.suites.append("folder")
-    else:
-        parser.error(f"{given.csv} has no schema.sql")
+    given.suites = given.suites or list(SUITES)
     return Options(**vars(given))
 
 

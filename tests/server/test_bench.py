@@ -2,6 +2,7 @@
 
 import gzip
 import math
+import random
 
 import pytest
 
@@ -50,3 +51,15 @@ def test_a_peer_that_was_cut_off_gives_only_bounds():
     assert Row("", "", Figure(1), cut_off, 0.5).cells()[3:7] == ("> 10 s", "< 0.1", "0.5", "met")
     assert Row("", "", Figure(8), cut_off, 0.5).cells()[6] == "unknown"
     assert Row("", "", Figure(8), Figure(10), 0.5).cells()[6] == "MISSED"
+
+
+def test_runs_the_papers_protocol_and_draws_its_figures(tmp_path):
+    draw = random.Random(1)
+    rows = ({int(40 * draw.random() ** 2) for _ in range(3)} for _ in range(600))
+    (tmp_path / "schema.sql").write_text("CREATE TABLE visits (items int[]);")
+    (tmp_path / "visits.csv").write_text("items\n" + "".join(f'"{row}"\n' for row in rows))
+    folders = ("--web", str(tmp_path), "--figures", str(tmp_path))
+    result = run_script("bench", *folders, "--splits", "1", "--scale", "0.04", "--runs", "1")
+    assert result.returncode == 0, result.stdout + result.stderr
+    assert result.stdout.count("Web, generalization") == 4
+    assert len(list(tmp_path.glob("*.svg"))) == 6

@@ -1,0 +1,1 @@
+"""The experiments of Pavlov and Smyth, "Approximate Query Answering by Model Averaging"."""
