@@ -1,27 +1,27 @@
-CREATE FUNCTION ufl_qa.predict_columns(model ufl_qa.model, row_type regtype, names text[], VARIADIC "any") RETURNS float8
+CREATE FUNCTION ufl_qa.predict_columns(model ufl_qa.model, row_type regtype, names text[], origins text[], VARIADIC "any") RETURNS float8
   AS 'MODULE_PATHNAME', 'ufl_qa_predict_columns' LANGUAGE c STABLE PARALLEL SAFE COST 10;
 COMMENT ON FUNCTION ufl_qa.predict_columns IS 'What the planner turns predict into, so that no record is built';
 
 CREATE FUNCTION ufl_qa.predict_support(internal) RETURNS internal
   AS 'MODULE_PATHNAME', 'ufl_qa_predict_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
 
--- A row may be a record, jsonb, or JSON as text, which is what a bare literal is taken for.
+-- A row may be a record or JSON. Text is what a bare literal is taken for.
 DO $define$
 DECLARE
-  kind text;
+  kind record;
 BEGIN
-  FOREACH kind IN ARRAY '{record,jsonb,text}'::text[] LOOP
+  FOR kind IN VALUES ('record', 'record'), ('jsonb', 'jsonb'), ('json', 'text'), ('text', 'text') LOOP
     EXECUTE pg_catalog.format($$
       CREATE FUNCTION ufl_qa.predict(model ufl_qa.model, input %1$s) RETURNS float8
-        AS 'MODULE_PATHNAME', 'ufl_qa_predict_%1$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 20;
+        AS 'MODULE_PATHNAME', 'ufl_qa_predict_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 20;
       COMMENT ON FUNCTION ufl_qa.predict(ufl_qa.model, %1$s) IS 'A model''s prediction for one row, whose columns match by name';
 
       CREATE FUNCTION ufl_qa.predict_interval(
         model ufl_qa.model, input %1$s, level float8 DEFAULT 0.95, weight float8 DEFAULT 1,
         OUT prediction float8, OUT low float8, OUT high float8
-      ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_%1$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100;
+      ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100;
       COMMENT ON FUNCTION ufl_qa.predict_interval(ufl_qa.model, %1$s, float8, float8)
-        IS 'A prediction, and the bounds within which a new label is expected'$$, kind);
+        IS 'A prediction, and the bounds within which a new label is expected'$$, kind.column1, kind.column2);
   END LOOP;
 END
 $define$;

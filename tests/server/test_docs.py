@@ -9,7 +9,8 @@ import pytest
 ROOT = Path(__file__).parents[2]
 OPT_IN = "<!-- The SQL on this page runs as a test. -->"
 PAGES = [
-    page for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
+    page
+    for page in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
     if OPT_IN in page.read_text().splitlines()
 ]
 BLOCK = re.compile(r"^```sql\n(.*?)^```\n(?:\n```output\n(.*?)^```$)?", re.DOTALL | re.MULTILINE)

@@ -29,7 +29,7 @@ std::vector<DoubleDouble> Iterate(const Basis& basis, const CofactorMatrix& matr
   const Quadratic problem(basis, matrix, basis.terms(), label);
   std::vector<double> scaled(problem.size());
   PathSolver(problem, solver, kTightTolerance).Minimize({}, scaled);
-  const std::vector<DoubleDouble> estimates = problem.Unscale(scaled);
+  std::vector<DoubleDouble> estimates = problem.Unscale(scaled);
   for (size_t i = 0; i < estimates.size(); ++i) {
     const double gap = std::abs((estimates[i] - direct.coefficients[i]).hi) * problem.scale(i);
     if (!(gap <= 1e-7 * (problem.label_scale() + std::abs(scaled[i])))) RefuseUnconverged(solver);

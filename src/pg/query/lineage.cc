@@ -63,8 +63,9 @@ struct Scope {
   const Query* query;
   const Scope* outer;
 
-  [[nodiscard]] const Scope& Up(Index levels) const {
-    return levels == 0 ? *this : outer->Up(levels - 1);
+  // Null beyond the outermost that is known.
+  [[nodiscard]] const Scope* Up(Index levels) const {
+    return levels == 0 ? this : outer != nullptr ? outer->Up(levels - 1) : nullptr;
   }
 };
 
@@ -103,9 +104,10 @@ class Tracer {
     Call([] { check_stack_depth(); });
     if (scope.query->setOperations != nullptr) {
       for (const auto* entry : Each<RangeTblEntry>(scope.query->rtable)) {
-        if (entry->rtekind == RTE_SUBQUERY) FollowOutput({entry->subquery, &scope}, output);
+        if (entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr)
+          FollowOutput({entry->subquery, &scope}, output);
       }
-    } else {
+    } else if (output <= list_length(scope.query->targetList)) {
       Follow(scope, As<Node>(Nth<TargetEntry>(scope.query->targetList, output - 1)->expr));
     }
   }
@@ -114,6 +116,33 @@ class Tracer {
     const Table& table = Describe(id);
     Note(id, column);
     if (table.definition != nullptr) FollowOutput({table.definition, nullptr}, column);
+  }
+
+  // The planner may have taken parts of the query away.
+  void Follow(const Scope& from, Node* value) {
+    if (value != nullptr) value = WithoutCasts(value);
+    if (value == nullptr || !IsA(value, Var)) return;
+    const Var* var = As<Var>(value);
+    const Scope* scope = from.Up(var->varlevelsup);
+    const AttrNumber column = var->varattno;
+    if (scope == nullptr || column <= 0 || var->varno > list_length(scope->query->rtable)) return;
+    const RangeTblEntry* entry = rt_fetch(var->varno, scope->query->rtable);
+    if (entry->rtekind == RTE_RELATION) {
+      FollowColumn(entry->relid, column);
+    } else if (entry->rtekind == RTE_JOIN && column <= list_length(entry->joinaliasvars)) {
+      Follow(*scope, Nth<Node>(entry->joinaliasvars, column - 1));
+    } else if (entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr) {
+      if (const Oid view = ViewBehind(entry); OidIsValid(view)) Note(view, column);
+      FollowOutput({entry->subquery, scope}, column);
+    } else if (entry->rtekind == RTE_CTE) {
+      FollowCte(scope->Up(entry->ctelevelsup), entry->ctename, column);
+    }
+  }
+
+  [[nodiscard]] std::vector<std::string> NamesOf(const std::set<Oid>& ids) {
+    std::vector<std::string> names;
+    for (const Oid id : ids) names.push_back(Describe(id).name);
+    return names;
   }
 
   std::set<Oid> same;       // For the column in hand.
@@ -128,25 +157,11 @@ class Tracer {
     same.insert(table.ancestors.begin(), table.ancestors.end());
   }
 
-  void Follow(const Scope& from, Node* value) {
-    value = WithoutCasts(value);
-    if (!IsA(value, Var) || As<Var>(value)->varattno <= 0) return;
-    const Var* var = As<Var>(value);
-    const Scope& scope = from.Up(var->varlevelsup);
-    const RangeTblEntry* entry = rt_fetch(var->varno, scope.query->rtable);
-    if (entry->rtekind == RTE_RELATION) {
-      FollowColumn(entry->relid, var->varattno);
-    } else if (entry->rtekind == RTE_JOIN) {
-      Follow(scope, Nth<Node>(entry->joinaliasvars, var->varattno - 1));
-    } else if (entry->rtekind == RTE_SUBQUERY) {
-      if (const Oid view = ViewBehind(entry); OidIsValid(view)) Note(view, var->varattno);
-      FollowOutput({entry->subquery, &scope}, var->varattno);
-    } else if (entry->rtekind == RTE_CTE && !entry->self_reference) {
-      const Scope& home = scope.Up(entry->ctelevelsup);
-      for (const auto* cte : Each<CommonTableExpr>(home.query->cteList)) {
-        if (strcmp(cte->ctename, entry->ctename) == 0 && !cte->cterecursive)
-          FollowOutput({As<Query>(cte->ctequery), &home}, var->varattno);
-      }
+  void FollowCte(const Scope* home, const char* name, AttrNumber column) {
+    for (const auto* cte : Each<CommonTableExpr>(home != nullptr ? home->query->cteList : NIL)) {
+      const Query* query = As<Query>(cte->ctequery);
+      if (strcmp(cte->ctename, name) == 0 && !cte->cterecursive && query->commandType == CMD_SELECT)
+        FollowOutput({query, home}, column);
     }
   }
 
@@ -189,8 +204,7 @@ std::vector<Lineage> TraceOutputs(const Query* query) {
   const Mentions mentions(query);
   std::vector<Lineage> lineages;
   for (const auto& [name, same] : outputs) {
-    Lineage& lineage = lineages.emplace_back(Lineage{name});
-    for (const Oid id : same) lineage.same.push_back(tracer.Describe(id).name);
+    Lineage& lineage = lineages.emplace_back(Lineage{name, tracer.NamesOf(same)});
     if (!same.empty() && mentions.merged.contains(name)) continue;
     // A table that only filters, such as one of held-out rows, may well hold the same kind of
     // value.
@@ -218,9 +232,14 @@ std::vector<std::string> TraceColumn(Oid relation, const std::string& name) {
   tracer.Begin(name);
   for (const size_t column : ColumnsNamed(tracer.Describe(relation).columns, name))
     tracer.FollowColumn(relation, static_cast<AttrNumber>(column + 1));
-  std::vector<std::string> same;
-  for (const Oid id : tracer.same) same.push_back(tracer.Describe(id).name);
-  return same;
+  return tracer.NamesOf(tracer.same);
+}
+
+std::vector<std::string> TraceValue(const Query* query, Node* value, const std::string& name) {
+  Tracer tracer;
+  tracer.Begin(name);
+  tracer.Follow({query, nullptr}, value);
+  return tracer.NamesOf(tracer.same);
 }
 
 void CheckLineage(const Column& fitted, std::span<const std::string> same) {

@@ -17,7 +17,9 @@ R_SCRIPT = Path(__file__).parent.parent / "peers" / "models.R"
 
 
 def store_matrix(db: Database, source: str, options: str = "exclude => '{part}'") -> None:
-    db.run(f"CREATE TABLE stored AS SELECT ufl_qa.cofactors({literal(source)}, {options}) AS matrix")
+    db.run(
+        f"CREATE TABLE stored AS SELECT ufl_qa.cofactors({literal(source)}, {options}) AS matrix"
+    )
 
 
 def against_limit(run: Run, db: Database, case: str, query: str, seconds: float) -> None:
@@ -26,7 +28,7 @@ def against_limit(run: Run, db: Database, case: str, query: str, seconds: float)
 
 
 def against_r(run: Run, db: Database, row: tuple[str, str, float], work: str, query: str) -> None:
-    """`row` is the case, R's title and the target. `query` gives the figure that models.R prints for this work."""
+    """`row` is the case, R's title and the target. `query` gives the figure that models.R does."""
     if not usable(run, [RInMemory()]):
         return
     with tempfile.TemporaryDirectory() as folder:
@@ -51,7 +53,8 @@ def measure_path(run: Run) -> None:
         db.generate("models", name="readings", rows=rows, features=40)
         source = f"SELECT y, {features(x=40)}, part % 10 AS fold FROM readings"
         store_matrix(db, source, "fold_by => 'fold'")
-        path = "SELECT cv_rmse FROM stored, ufl_qa.summary(ufl_qa.fit(matrix, 'y', penalty => '{}'))"
+        path = """SELECT cv_rmse FROM stored,
+            ufl_qa.summary(ufl_qa.fit(matrix, 'y', penalty => '{}'))"""
         for penalty in ("lasso", "ridge", "elastic_net"):
             against_limit(run, db, f"{penalty}, {case}", path.format(penalty), 0.02)
         against_r(run, db, (f"lasso, {case}", "cv.glmnet", 0.05), "path", path.format("lasso"))
@@ -73,7 +76,9 @@ def measure_stepwise(run: Run) -> None:
     with run.database(case) as db:
         db.generate("models", name="readings", rows=rows, features=100)
         fit = "ufl_qa.fit('readings', 'y', exclude => '{part}', selection => 'both')"
-        against_r(run, db, (case, "R's step", 0.01), "step", f"SELECT aic FROM ufl_qa.summary({fit})")
+        against_r(
+            run, db, (case, "R's step", 0.01), "step", f"SELECT aic FROM ufl_qa.summary({fit})"
+        )
 
 
 def measure_subsets(run: Run) -> None:
@@ -84,6 +89,9 @@ def measure_subsets(run: Run) -> None:
             maybe = f"{{{features(x=count)}}}"
             query = f"SELECT aic FROM stored, ufl_qa.best_subsets(matrix, 'y', maybe => '{maybe}')"
             against_limit(run, db, f"the best of 2^{count} subsets", query, seconds)
+        db.generate("ties", features=25)
+        query = "SELECT aic FROM ufl_qa.best_subsets('ties', 'y')"
+        against_limit(run, db, "the best of 2^25 subsets that nearly all tie", query, 2)
 
 
 def measure_predict_and_groups(run: Run) -> None:
@@ -91,7 +99,8 @@ def measure_predict_and_groups(run: Run) -> None:
     case = f"predict, {rows:,} rows of 8 features"
     with run.database(case) as db:
         db.generate("models", name="readings", rows=rows, features=8)
-        db.run("CREATE TABLE kept AS SELECT ufl_qa.fit('readings', 'y', exclude => '{part}') AS model")
+        fit = "ufl_qa.fit('readings', 'y', exclude => '{part}')"
+        db.run(f"CREATE TABLE kept AS SELECT {fit} AS model")
         expression = db.value("SELECT ufl_qa.model_sql(model) FROM kept")
         queries = [
             "SELECT sum(ufl_qa.predict(model, r)) FROM kept, readings r",

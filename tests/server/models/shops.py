@@ -36,7 +36,8 @@ def fit(options: str = "", source: str = "'sales'") -> str:
 
 
 def by_term(db: Session, model: str, column: str = "estimate") -> dict[str, Any]:
-    return dict(db.run(f"SELECT term, {column} FROM ufl_qa.coefficients({model})"))
+    rows = db.run(f"SELECT term, {column} FROM ufl_qa.coefficients({model})")
+    return {row[0]: row[1] for row in rows}
 
 
 def notices(db: Session, statement: str) -> str:

@@ -72,7 +72,9 @@ def test_solvers_agree_on_least_squares_or_say_so(sales):
 
 
 def test_folds_are_even_where_rows_look_alike_and_hold_repeats_together(db):
-    db.run("CREATE TABLE t AS SELECT i AS id, i % 2 AS x, i % 3 AS y FROM generate_series(1, 20000) i")
+    db.run(
+        "CREATE TABLE t AS SELECT i AS id, i % 2 AS x, i % 3 AS y FROM generate_series(1, 20000) i"
+    )
     sizes = fold_sizes(db, "ufl_qa.cofactors('SELECT x, y FROM t', folds => 10)")
     assert all(1850 < size < 2150 for size in sizes)
     repeated = "ufl_qa.cofactors('SELECT x, y, n FROM t, generate_series(1, 3) n', folds => 10)"
@@ -82,7 +84,8 @@ def test_folds_are_even_where_rows_look_alike_and_hold_repeats_together(db):
 def test_a_hidden_column_does_not_choose_folds(db):
     db.run(
         """CREATE TABLE t AS SELECT i AS x, i * i AS y, 0 AS secret FROM generate_series(1, 200) i;
-           CREATE VIEW shown AS SELECT x, y FROM t; CREATE ROLE guest; GRANT SELECT ON shown TO guest"""
+           CREATE VIEW shown AS SELECT x, y FROM t; CREATE ROLE guest;
+           GRANT SELECT ON shown TO guest"""
     )
     seen = []
     for secret in (1, 2):
@@ -98,7 +101,8 @@ def test_folds_equal_fits_to_their_own_rows_with_workers_and_groups(db):
            CREATE TABLE e AS SELECT i % 40 AS j, cos(i) AS v FROM generate_series(1, 70) i;
            CREATE TABLE f AS SELECT i % 100 AS k, i % 37 AS j, i % 7 % 3 AS fold, i % 2 AS half,
                nullif(i % 11, 0) AS x, sin(i) + i % 11 AS y FROM generate_series(1, 60000) i;
-           CREATE VIEW s AS SELECT y, x, u, c, v, fold, half FROM f JOIN d USING (k) JOIN e USING (j);
+           CREATE VIEW s AS SELECT y, x, u, c, v, fold, half FROM f JOIN d USING (k)
+               JOIN e USING (j);
            ANALYZE"""
     )
     fits = """SELECT sqrt(sum(rmse ^ 2 * rows_used) / sum(rows_used)) FROM generate_series(0, 2) n,
@@ -106,7 +110,8 @@ def test_folds_equal_fits_to_their_own_rows_with_workers_and_groups(db):
                         's WHERE {0} AND fold = ' || n)"""
     options = "folds => 3, fold_by => 'fold'"
     whole = f"ufl_qa.fit('s', 'y', exclude => '{{half}}', {options})"
-    group = f"""(SELECT ufl_qa.fit(cofactors, 'y') FROM ufl_qa.cofactors_by('s', '{{half}}', {options})
+    group = f"""(SELECT ufl_qa.fit(cofactors, 'y')
+        FROM ufl_qa.cofactors_by('s', '{{half}}', {options})
                  WHERE group_key ->> 'half' = '1')"""
     by_row = []
     for settings in ("SET max_parallel_workers_per_gather = 0", PARALLEL):
@@ -160,13 +165,20 @@ def test_options_that_cannot_hold_are_errors(sales):
 
 def test_a_group_with_too_few_rows_does_not_sink_the_others(db):
     db.run(
-        """CREATE TABLE t AS SELECT 'many' AS g, i AS x, 2 * i + i % 3 AS y FROM generate_series(1, 50) i;
+        """CREATE TABLE t AS SELECT 'many' AS g, i AS x, 2 * i + i % 3 AS y
+               FROM generate_series(1, 50) i;
            INSERT INTO t VALUES ('none', NULL, 1), ('one', 1, 1), ('two', 1, 1), ('two', 2, 5)"""
     )
-    for options in ("", ", selection => 'backward'", ", penalty => 'lasso'", ", solver => 'newton'"):
+    for options in (
+        "",
+        ", selection => 'backward'",
+        ", penalty => 'lasso'",
+        ", solver => 'newton'",
+    ):
         rows = db.run(
             f"""SELECT rows_used, ufl_qa.predict(m::text::ufl_qa.model, '{{"x": 10}}')
-                FROM ufl_qa.cofactors_by('t', '{{g}}', folds => 5), ufl_qa.fit(cofactors, 'y'{options}) m,
+                FROM ufl_qa.cofactors_by('t', '{{g}}', folds => 5),
+                    ufl_qa.fit(cofactors, 'y'{options}) m,
                      ufl_qa.summary(m), LATERAL (SELECT count(*) FROM ufl_qa.coefficients(m)) c"""
         )
         assert [row[0] for row in rows] == [50, 0, 1, 2]

@@ -10,10 +10,13 @@ from pytest import approx
 from server.models.shops import FITS, R, fit
 
 ODD = '''CREATE TYPE mood AS ENUM ('sad', 'it''s ok', 'glad');
-    CREATE TABLE odd AS SELECT sin(i) + i / 10.0 + i % 3 AS "Größe", i % 7 AS "a b", cos(i) AS "A B",
+    CREATE TABLE odd AS SELECT sin(i) + i / 10.0 + i % 3 AS "Größe", i % 7 AS "a b",
+        cos(i) AS "A B",
         (ARRAY['x''); DROP TABLE odd; --', 'é\\', '"'])[1 + i % 3] AS "it's ""so""",
-        (enum_range(NULL::mood))[1 + i / 3 % 3] AS "select", i % 5 = 0 AS flag, (i % 9)::money AS cost,
-        DATE '2020-01-01' + i * i % 31 AS day, (i % 4)::numeric AS grade, (i % 13)::real / 3 AS small,
+        (enum_range(NULL::mood))[1 + i / 3 % 3] AS "select", i % 5 = 0 AS flag,
+            (i % 9)::money AS cost,
+        DATE '2020-01-01' + i * i % 31 AS day, (i % 4)::numeric AS grade,
+            (i % 13)::real / 3 AS small,
         TIMESTAMPTZ '2024-05-01' + i * i % 97 * INTERVAL '1.001 s' AS moment,
         i % 17 * INTERVAL '1 min' AS wait, 1700000000000000000 + i AS nanos
     FROM generate_series(1, 300) i'''
@@ -48,7 +51,9 @@ def test_every_way_to_predict_agrees_whatever_the_names_and_types(db):
         ("ufl_qa.predict(model, t)", "odd"),
         ("ufl_qa.predict(model, t)", "(SELECT 1 AS other, * FROM odd)"),
         ("ufl_qa.predict(model, t)", "(SELECT * FROM odd OFFSET 0)"),
+        ("ufl_qa.predict(model, t)", "(TABLE odd UNION ALL SELECT * FROM odd WHERE false)"),
         ("ufl_qa.predict(model, to_jsonb(t))", "odd"),
+        ("ufl_qa.predict(model, row_to_json(t))", "odd"),
         ("(ufl_qa.predict_interval(model, t)).prediction", "odd"),
         (expression, "odd"),
     ):
@@ -60,7 +65,9 @@ def test_every_way_to_predict_agrees_whatever_the_names_and_types(db):
 
 def test_missing_values_and_unseen_levels_predict_null(sales):
     source = "$$sales WHERE (kind, region) <> ('p', 'west')$$"
-    keep(sales, f"ufl_qa.fit({source}, 'y', '{{a,kind,region}}', interactions => '{{kind:region}}')")
+    keep(
+        sales, f"ufl_qa.fit({source}, 'y', '{{a,kind,region}}', interactions => '{{kind:region}}')"
+    )
     expression = sales.value("SELECT ufl_qa.model_sql(model) FROM kept")
     row = {"a": 1, "kind": "p", "region": "east"}
     assert predict(sales, row) == predict(sales, {"REGION": "east", "A": "1", "Kind": "p"}) > 0
@@ -88,9 +95,15 @@ def test_a_row_that_does_not_fit_is_an_error(sales):
             sales.run(f"SELECT ufl_qa.predict(model, t) FROM kept, ({row}) t")
         with pytest.raises(psycopg2.Error, match=words):
             sales.run("SELECT ufl_qa.evaluate(model, %s) FROM kept", row + ", 0 AS y")
-    for value, words in (({"a": 1}, 'needs column "b"'), ([1], "object"), ({"a": 1, "b": []}, '"b"')):
+    for value, words in (
+        ({"a": 1}, 'needs column "b"'),
+        ([1], "object"),
+        ({"a": 1, "b": []}, '"b"'),
+    ):
         with pytest.raises(psycopg2.Error, match=words):
             predict(sales, value)
+    with pytest.raises(psycopg2.errors.AmbiguousColumn):
+        sales.run("""SELECT ufl_qa.predict(model, '{"a": 1, "b": 2, "b": 3}') FROM kept""")
 
 
 def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
@@ -101,15 +114,21 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
     )
     for view, column in (("logged", "w"), ("renamed", "a")):
         keep(sales, f"ufl_qa.fit(ufl_qa.cofactors('{view}'), 'y')::text::ufl_qa.model")
-        assert sales.value(f"SELECT count(ufl_qa.predict(model, t)) FROM kept, {view} t") == 60
+        for rows in (view, f"(SELECT 1 AS one, * FROM {view})", f"(TABLE {view} LIMIT 99)"):
+            assert sales.value(f"SELECT count(ufl_qa.predict(model, t)) FROM kept, {rows} t") == 60
         assert sales.value(f"SELECT rows_used FROM kept, ufl_qa.evaluate(model, '{view}')") == 60
         for use in (
             "ufl_qa.predict(model, t) FROM kept, visits t",
             "ufl_qa.predict(model, t) FROM kept, bare t",
+            "ufl_qa.predict(model, t) FROM kept, (SELECT 1 AS one, * FROM visits) t",
+            "ufl_qa.predict(model, t) FROM kept, (SELECT * FROM bare LIMIT 3) t",
+            "ufl_qa.predict(model, to_jsonb(t)) FROM kept, visits t",
             "ufl_qa.predict_interval(model, t) FROM kept, visits t",
             "ufl_qa.evaluate(model, 'visits') FROM kept",
         ):
-            with pytest.raises(psycopg2.errors.InvalidParameterValue, match=f'"{column}" of public'):
+            with pytest.raises(
+                psycopg2.errors.InvalidParameterValue, match=f'"{column}" of public'
+            ):
                 sales.run(f"SELECT {use}")
     keep(sales, "ufl_qa.fit('logged', 'y', exclude => '{w}')")
     assert sales.value("SELECT count(ufl_qa.predict(model, t)) FROM kept, visits t") == 60
@@ -124,7 +143,9 @@ def test_evaluate_equals_predicting_each_row(sales):
            FROM kept, sales s, LATERAL (SELECT y - ufl_qa.predict(model, s) AS e) residual"""
     )[0]
     assert min(expected[:3]) > 0
-    assert sales.run("SELECT e.* FROM kept, ufl_qa.evaluate(model, 'sales') e")[0] == approx(expected)
+    assert sales.run("SELECT e.* FROM kept, ufl_qa.evaluate(model, 'sales') e")[0] == approx(
+        expected
+    )
 
 
 def test_evaluate_does_not_build_the_join(db):
@@ -136,8 +157,10 @@ def test_evaluate_does_not_build_the_join(db):
 
 def test_each_row_gets_its_groups_model_also_in_workers(db):
     db.run(
-        """CREATE TABLE t AS SELECT i % 50 AS g, i AS x, i % 50 * i AS y FROM generate_series(1, 5000) i;
-           CREATE TABLE models AS SELECT (group_key ->> 'g')::int AS g, ufl_qa.fit(cofactors, 'y') AS m
+        """CREATE TABLE t AS SELECT i % 50 AS g, i AS x, i % 50 * i AS y
+               FROM generate_series(1, 5000) i;
+           CREATE TABLE models AS SELECT (group_key ->> 'g')::int AS g,
+               ufl_qa.fit(cofactors, 'y') AS m
              FROM ufl_qa.cofactors_by('t', '{g}');
            SET force_parallel_mode = on"""
     )
@@ -162,7 +185,12 @@ def test_models_survive_copy_bit_for_bit(sales):
 def test_a_damaged_or_newer_model_is_a_clear_error(sales):
     model = sales.value(f"SELECT {fit()}::text::json")
     pair = {"columns": [3, 5], "levels": [0, 9]}
-    for change in ({"root": [1]}, {"columns": []}, {"reference_pairs": [pair]}, {"std_errors": "x"}):
+    for change in (
+        {"root": [1]},
+        {"columns": []},
+        {"reference_pairs": [pair]},
+        {"std_errors": "x"},
+    ):
         with pytest.raises(psycopg2.errors.InvalidTextRepresentation):
             sales.run("SELECT %s::ufl_qa.model", json.dumps(model | change))
     with pytest.raises(psycopg2.errors.FeatureNotSupported, match="newer"):

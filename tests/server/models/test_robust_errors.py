@@ -30,7 +30,8 @@ def test_a_deep_join_with_gaps_equals_its_flat_rows(sales):
         """CREATE TABLE regions (region text, rain float8);
            INSERT INTO regions VALUES ('east', 1), ('east', 4), ('north', 2), ('north', NULL),
                ('west', 7), ('nowhere', 'Infinity'), ('void', 0);
-           UPDATE visits SET a = NULL WHERE visit % 9 = 0; UPDATE visits SET fold = NULL WHERE visit = 5;
+           UPDATE visits SET a = NULL WHERE visit % 9 = 0;
+           UPDATE visits SET fold = NULL WHERE visit = 5;
            CREATE VIEW deep AS
              SELECT y, a, kind, size, ln(rain) AS wet, coalesce(reach, 0) AS reach, w, fold
              FROM visits JOIN shops USING (shop) JOIN regions USING (region)

@@ -16,7 +16,9 @@ def test_steps_equal_rs(sales):
         for criterion, expected in by_criterion.items():
             search = f", selection => '{direction}', criterion => '{criterion}'"
             model = fit(", interactions => '{a:kind}'" + search)
-            steps = sales.run(f"SELECT action, feature, aic, bic FROM ufl_qa.selection_steps({model})")
+            steps = sales.run(
+                f"SELECT action, feature, aic, bic FROM ufl_qa.selection_steps({model})"
+            )
             assert [f"{SIGNS[step[0]]} {step[1]}" for step in steps[1:]] == expected["moves"]
             criteria = approx((expected["aic"], expected["bic"]), rel=1e-11)
             assert steps[-1][2:] == criteria
@@ -25,7 +27,11 @@ def test_steps_equal_rs(sales):
 
 def test_an_unselected_term_keeps_its_row_and_is_not_needed(sales):
     model = "ufl_qa.fit('visits', 'y', '{a,noise}', selection => 'forward', criterion => 'bic')"
-    assert by_term(sales, model, "note") == {"(intercept)": None, "a": None, "noise": "not selected"}
+    assert by_term(sales, model, "note") == {
+        "(intercept)": None,
+        "a": None,
+        "noise": "not selected",
+    }
     assert sales.value(f"""SELECT ufl_qa.predict({model}, '{{"a": 1}}')""") is not None
 
 

@@ -4,18 +4,22 @@
 #include <cmath>
 
 #include "core/regress/distributions.h"
+#include "pg/backend/lists.h"
 #include "pg/backend/values.h"
 #include "pg/sql/predict/scorer_cache.h"
 
 extern "C" {
 #include <access/htup_details.h>
+#include <utils/fmgroids.h>
+#include <utils/jsonb.h>
+#include <utils/jsonfuncs.h>
 #include <utils/typcache.h>
 }
 
 namespace ufl::pg {
 namespace {
 
-constexpr int kFirstColumnArgument = 3;
+constexpr int kFirstColumnArgument = 4;
 
 // The readers return the scorer with the row's inputs, or null if some are missing.
 using Reader = Scorer* (*)(FunctionCallInfo);
@@ -72,8 +76,10 @@ Scorer* ReadRecord(FunctionCallInfo fcinfo) {
 
 void DescribeColumns(FunctionCallInfo fcinfo, ScorerCache& cache) {
   const Arguments arguments(fcinfo);
-  cache.shape = {DatumGetObjectId(arguments.Get("row_type")),
-                 arguments.Texts("names").value_or(std::vector<std::string>())};
+  const auto texts = [&](const char* name) {
+    return arguments.Texts(name).value_or(std::vector<std::string>());
+  };
+  cache.shape = {DatumGetObjectId(arguments.Get("row_type")), texts("names"), {}, texts("origins")};
   if (get_fn_expr_variadic(fcinfo->flinfo) ||
       std::ssize(cache.shape.names) != PG_NARGS() - kFirstColumnArgument) {
     throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
@@ -90,18 +96,49 @@ Scorer* ReadColumns(FunctionCallInfo fcinfo) {
   return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + kFirstColumnArgument);
 }
 
-Scorer* ReadJsonValue(FunctionCallInfo fcinfo, Datum jsonb) {
-  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
-  return scorer.ReadJson(jsonb) ? &scorer : nullptr;
+// Where the row is written as to_jsonb(t) or the like, the type of t.
+Oid TypeBehindJson(const FmgrInfo* function) {
+  if (function->fn_expr == nullptr || !IsA(function->fn_expr, FuncExpr)) return RECORDOID;
+  Node* row = Nth<Node>(As<FuncExpr>(function->fn_expr)->args, 1);
+  const Oid maker = IsA(row, FuncExpr) ? As<FuncExpr>(row)->funcid : InvalidOid;
+  if (maker != F_TO_JSONB && maker != F_TO_JSON && maker != F_ROW_TO_JSON_RECORD) return RECORDOID;
+  return Call([&] { return exprType(Nth<Node>(As<FuncExpr>(row)->args, 0)); });
 }
 
-Scorer* ReadJsonb(FunctionCallInfo fcinfo) { return ReadJsonValue(fcinfo, PG_GETARG_DATUM(1)); }
+Scorer* ReadJsonb(FunctionCallInfo fcinfo) {
+  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
+  return scorer.ReadJson(PG_GETARG_DATUM(1), TypeBehindJson(fcinfo->flinfo)) ? &scorer : nullptr;
+}
+
+// May longjmp.
+List* TopKeys(text* json) {
+  struct Keys {
+    JsonLexContext* lexer;
+    List* names;
+  } keys{makeJsonLexContext(json, true), NIL};
+  JsonSemAction action{.semstate = &keys};
+  action.object_field_start = [](void* state, char* name, bool /*is_null*/) {
+    auto* own = static_cast<Keys*>(state);
+    if (own->lexer->lex_level == 1) own->names = lappend(own->names, name);
+  };
+  pg_parse_json_or_ereport(keys.lexer, &action);
+  return keys.names;
+}
 
 Scorer* ReadText(FunctionCallInfo fcinfo) {
-  return ReadJsonValue(fcinfo, Call([&] {
-                         return DirectFunctionCall1(
-                             jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(1))));
-                       }));
+  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
+  const Datum jsonb = Call([&] {
+    return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(1))));
+  });
+  const bool complete = scorer.ReadJson(jsonb, TypeBehindJson(fcinfo->flinfo));
+  // Of a key that stands twice, jsonb has kept only the last.
+  const List* keys = Call([&] { return TopKeys(PG_GETARG_TEXT_PP(1)); });
+  if (list_length(keys) != static_cast<int>(JB_ROOT_COUNT(As<Jsonb>(DatumGetPointer(jsonb))))) {
+    const auto names = Each<char>(keys);
+    (void)MatchColumns(scorer.model, scorer.predictor.columns(),
+                       std::vector<std::string>(names.begin(), names.end()));
+  }
+  return complete ? &scorer : nullptr;
 }
 
 // NaN if there is none.

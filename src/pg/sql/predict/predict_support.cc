@@ -1,33 +1,35 @@
-// Building a record for each row would cost more than the prediction. So the planner is told to
-// turn predict(model, t) into predict_columns(model, t's type, its names, t.a, t.b, …).
+// Building a record for each row would cost more than the prediction, and an anonymous one forgets
+// where its columns came from. So the planner is told to turn predict(model, t) into
+// predict_columns(model, t's type, its names, their origins, t.a, t.b, …).
 
 #include <array>
 
+#include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/values.h"
+#include "pg/query/lineage.h"
 
 extern "C" {
 #include <catalog/pg_proc.h>
 #include <funcapi.h>
+#include <nodes/pathnodes.h>
 #include <nodes/supportnodes.h>
 #include <optimizer/optimizer.h>
-#include <utils/array.h>
+#include <parser/parse_relation.h>
+#include <parser/parsetree.h>
 #include <utils/syscache.h>
-#include <utils/typcache.h>
 }
 
 namespace ufl::pg {
 namespace {
 
-// All here may longjmp.
+constexpr int kLeadingArguments = 4;
+
+// The functions down to MakeCall() may longjmp.
 
 struct Columns {
+  List* names = NIL;
   List* values = NIL;
-  ArrayBuildState* names = initArrayResult(TEXTOID, CurrentMemoryContext, false);
-
-  void Add(const char* name, void* value) {
-    values = lappend(values, value);
-    accumArrayResult(names, CStringGetTextDatum(name), false, TEXTOID, CurrentMemoryContext);
-  }
 };
 
 Node* Field(PlannerInfo* root, Node* row, const FormData_pg_attribute& column) {
@@ -40,57 +42,81 @@ Node* Field(PlannerInfo* root, Node* row, const FormData_pg_attribute& column) {
   return eval_const_expressions(root, As<Node>(field));
 }
 
-// None unless the row is a table's, or a view's or a subquery's that the planner has merged.
-Columns ColumnsOf(PlannerInfo* root, Node* row) {
+// An expression may be planned outside any query.
+const Query* QueryOf(const PlannerInfo* root) { return root != nullptr ? root->parse : nullptr; }
+
+Columns ColumnsOfSubquery(const PlannerInfo* root, const Var* row) {
   Columns columns;
-  const bool is_table = IsA(row, Var) && As<Var>(row)->varattno == 0 && exprType(row) != RECORDOID;
-  if (!is_table && !IsA(row, RowExpr)) return columns;
+  if (QueryOf(root) == nullptr || row->varlevelsup != 0) return columns;
+  RangeTblEntry* entry = rt_fetch(row->varno, root->parse->rtable);
+  if ((entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr) || entry->rtekind == RTE_CTE)
+    expandRTE(entry, row->varno, 0, -1, false, &columns.names, &columns.values);
+  return columns;
+}
+
+// None unless the row is a table's, a view's or a subquery's.
+Columns ColumnsOf(PlannerInfo* root, Node* row) {
+  const bool is_whole = IsA(row, Var) && As<Var>(row)->varattno == 0;
+  if (is_whole && exprType(row) == RECORDOID) return ColumnsOfSubquery(root, As<Var>(row));
+  if (!is_whole && !IsA(row, RowExpr)) return {};
+  Columns columns;
   TupleDesc description = get_expr_result_tupdesc(row, true);
   for (int a = 0; description != nullptr && a < description->natts; ++a) {
     const FormData_pg_attribute& column = *TupleDescAttr(description, a);
     if (column.attisdropped) continue;
-    if (!is_table && a >= list_length(As<RowExpr>(row)->args)) return {};
-    columns.Add(NameStr(column.attname),
-                is_table ? Field(root, row, column) : list_nth(As<RowExpr>(row)->args, a));
+    if (!is_whole && a >= list_length(As<RowExpr>(row)->args)) return {};
+    columns.names = lappend(columns.names, makeString(pstrdup(NameStr(column.attname))));
+    columns.values = lappend(
+        columns.values, is_whole ? Field(root, row, column) : list_nth(As<RowExpr>(row)->args, a));
   }
   return columns;
 }
 
-Oid FindPredictColumns(const FuncExpr* predict) {
-  const std::array<Oid, 4> types = {exprType(Nth<Node>(predict->args, 0)), REGTYPEOID, TEXTARRAYOID,
-                                    ANYOID};
-  return GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("predict_columns"),
-                         PointerGetDatum(buildoidvector(types.data(), types.size())),
-                         ObjectIdGetDatum(get_func_namespace(predict->funcid)));
+FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* values) {
+  const std::array<Oid, kLeadingArguments + 1> types = {
+      exprType(Nth<Node>(predict->args, 0)), REGTYPEOID, TEXTARRAYOID, TEXTARRAYOID, ANYOID};
+  const Oid function =
+      GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("predict_columns"),
+                      PointerGetDatum(buildoidvector(types.data(), types.size())),
+                      ObjectIdGetDatum(get_func_namespace(predict->funcid)));
+  if (!OidIsValid(function)) return nullptr;
+  const Datum row_type = ObjectIdGetDatum(exprType(Nth<Node>(predict->args, 1)));
+  List* arguments =
+      lappend(lappend(NIL, linitial(predict->args)),
+              makeConst(REGTYPEOID, -1, InvalidOid, sizeof(Oid), row_type, false, true));
+  for (const Datum texts : {names, origins})
+    arguments =
+        lappend(arguments, makeConst(TEXTARRAYOID, -1, InvalidOid, -1, texts, false, false));
+  return makeFuncExpr(function, FLOAT8OID, list_concat(arguments, values), InvalidOid, InvalidOid,
+                      COERCE_EXPLICIT_CALL);
 }
 
 FuncExpr* Simplify(const SupportRequestSimplify* request) {
   Node* row = Nth<Node>(request->fcall->args, 1);
-  const Columns columns = ColumnsOf(request->root, row);
-  const Oid function = FindPredictColumns(request->fcall);
-  if (columns.values == NIL || list_length(columns.values) + 3 > FUNC_MAX_ARGS ||
-      !OidIsValid(function)) {
-    return nullptr;
+  const Columns columns = Call([&] { return ColumnsOf(request->root, row); });
+  const int count = list_length(columns.values);
+  if (count == 0 || count + kLeadingArguments > FUNC_MAX_ARGS) return nullptr;
+  const bool traces =
+      QueryOf(request->root) != nullptr && Call([&] { return exprType(row); }) == RECORDOID;
+  std::vector<std::string> names;
+  std::vector<std::string> origins;
+  for (int c = 0; c < count; ++c) {
+    const std::string& name = names.emplace_back(strVal(list_nth(columns.names, c)));
+    if (!traces) continue;
+    for (const std::string& relation :
+         TraceValue(request->root->parse, Nth<Node>(columns.values, c), name))
+      origins.insert(origins.end(), {name, relation});
   }
-  List* arguments = lappend(NIL, linitial(request->fcall->args));
-  arguments = lappend(arguments, makeConst(REGTYPEOID, -1, InvalidOid, sizeof(Oid),
-                                           ObjectIdGetDatum(exprType(row)), false, true));
-  arguments = lappend(
-      arguments, makeConst(TEXTARRAYOID, -1, InvalidOid, -1,
-                           makeArrayResult(columns.names, CurrentMemoryContext), false, false));
-  return makeFuncExpr(function, FLOAT8OID, list_concat(arguments, columns.values), InvalidOid,
-                      InvalidOid, COERCE_EXPLICIT_CALL);
+  const Datum name_array = TextArrayDatum(names);
+  const Datum origin_array = TextArrayDatum(origins);
+  return Call([&] { return MakeCall(request->fcall, name_array, origin_array, columns.values); });
 }
 
 }  // namespace
+
+UFL_SQL_FUNCTION(ufl_qa_predict_support) {
+  auto* request = As<SupportRequestSimplify>(PG_GETARG_POINTER(0));
+  PG_RETURN_POINTER(IsA(request, SupportRequestSimplify) ? Simplify(request) : nullptr);
+}
+
 }  // namespace ufl::pg
-
-extern "C" {
-PGDLLEXPORT Datum ufl_qa_predict_support(PG_FUNCTION_ARGS);
-PG_FUNCTION_INFO_V1(ufl_qa_predict_support);
-
-Datum ufl_qa_predict_support(PG_FUNCTION_ARGS) {
-  auto* request = ufl::pg::As<SupportRequestSimplify>(PG_GETARG_POINTER(0));
-  PG_RETURN_POINTER(IsA(request, SupportRequestSimplify) ? ufl::pg::Simplify(request) : nullptr);
-}
-}

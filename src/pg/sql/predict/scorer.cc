@@ -78,6 +78,15 @@ Datum FromJson(const Column& column, const JsonbValue& value) {
   return TextDatum(LevelTextOf(NUMERICOID, number));
 }
 
+void CheckOrigin(const Column& column, const RowShape& shape, const std::string& name) {
+  if (column.unlike.empty()) return;
+  const Oid relation = Call([&] { return get_typ_typrelid(shape.row_type); });
+  if (OidIsValid(relation)) CheckLineage(column, TraceColumn(relation, name));
+  for (size_t i = 0; i + 1 < shape.origins.size(); i += 2) {
+    if (shape.origins[i] == name) CheckLineage(column, {&shape.origins[i + 1], 1});
+  }
+}
+
 }  // namespace
 
 size_t MatchColumn(const Model& model, const std::string& name,
@@ -140,13 +149,11 @@ Scorer::Scorer(Model fitted)
 void Scorer::Bind(const RowShape& shape, uint64_t identity) {
   identity_ = 0;
   bindings_.clear();
-  const Oid relation = Call([&] { return get_typ_typrelid(shape.row_type); });
   const std::vector<size_t> positions = MatchColumns(model, predictor.columns(), shape.names);
   for (const size_t c : predictor.columns()) {
     const Column& column = model.columns[c];
     const size_t position = positions[bindings_.size()];
-    if (OidIsValid(relation) && !column.unlike.empty())
-      CheckLineage(column, TraceColumn(relation, shape.names[position]));
+    CheckOrigin(column, shape, shape.names[position]);
     bindings_.push_back({position, c, InputDecoder(column, shape.types[position])});
   }
   identity_ = identity;
@@ -160,7 +167,7 @@ bool Scorer::ReadRow(const NullableDatum* row) {
   return true;
 }
 
-bool Scorer::ReadJson(Datum jsonb) {
+bool Scorer::ReadJson(Datum jsonb, Oid row_type) {
   const std::vector<JsonMember> members = MembersOf(jsonb);
   const std::vector<size_t>& needed = predictor.columns();
   while (json_bindings_.size() < needed.size()) {
@@ -171,7 +178,10 @@ bool Scorer::ReadJson(Datum jsonb) {
     std::vector<std::string> keys(members.size());
     std::ranges::transform(members, keys.begin(), &JsonMember::key);
     const std::vector<size_t> positions = MatchColumns(model, needed, keys);
-    for (size_t i = 0; i < needed.size(); ++i) json_bindings_[i].position = positions[i];
+    for (size_t i = 0; i < needed.size(); ++i) {
+      CheckOrigin(model.columns[needed[i]], {row_type}, keys[positions[i]]);
+      json_bindings_[i].position = positions[i];
+    }
     json_keys_ = std::move(keys);
   }
   return std::ranges::all_of(json_bindings_, [&](Binding& binding) {

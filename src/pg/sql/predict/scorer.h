@@ -23,6 +23,8 @@ struct RowShape {
   Oid row_type = RECORDOID;
   std::vector<std::string> names;
   std::vector<Oid> types;
+  // For an anonymous record, in turn: a column's name, and a relation whose column it is.
+  std::vector<std::string> origins;
 };
 
 // The position among `names` of each column that a model needs. One that is missing, or that stands
@@ -72,7 +74,8 @@ class Scorer {
 
   // These fill `inputs`, and return false if a value is missing or a level is unseen.
   [[nodiscard]] bool ReadRow(const NullableDatum* row);
-  [[nodiscard]] bool ReadJson(Datum jsonb);
+  // `row_type` is that of the row that the JSON was made from, if that is known.
+  [[nodiscard]] bool ReadJson(Datum jsonb, Oid row_type);
 
   const Model model;
   const Predictor predictor;
