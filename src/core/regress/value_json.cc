@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <ranges>
+#include <sstream>
 
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
@@ -17,6 +19,28 @@ using Json = nlohmann::ordered_json;
 struct Damage {
   std::string detail;
 };
+
+// A large matrix takes half a second to write or to read, which is too long for a cancel to wait.
+std::string Dump(const Json& json) {
+  struct : std::stringbuf {
+    std::streamsize xsputn(const char* text, std::streamsize size) override {
+      Poll();
+      return std::stringbuf::xsputn(text, size);
+    }
+  } buffer;
+  std::ostream stream(&buffer);
+  stream.exceptions(std::ios::badbit);
+  stream << json;
+  return std::move(buffer).str();
+}
+
+Json Parse(std::string_view text) {
+  const auto polled = std::views::transform(text, [](char next) {
+    if (next == ',') Poll();
+    return next;
+  });
+  return Json::parse(polled.begin(), polled.end());
+}
 
 struct Writer {
   Recoder recode;
@@ -117,7 +141,7 @@ template <class Value>
 std::string Format<Value>::ToJson(const Value& value, Recoder to_utf8) {
   Json json = {{"format", FormatName(&value)}, {"version", kFormatVersion}};
   Writer{to_utf8}.WriteFields(value, json);
-  return json.dump();
+  return Dump(json);
 }
 
 template <class Value>
@@ -126,7 +150,7 @@ Value Format<Value>::FromJson(std::string_view text, Recoder from_utf8) {
   const std::string name = FormatName(&value);
   std::string detail;
   try {
-    const Json json = Json::parse(text);
+    const Json json = Parse(text);
     if (json.at("format").get_ref<const std::string&>() != name)
       throw Damage{"It is a value of another type."};
     const auto version = json.at("version").get<double>();
