@@ -66,3 +66,16 @@ def test_a_number_that_levels_nearly_explain_keeps_its_digits(db):
     assert estimates(db, "'nested'") == pytest.approx(
         estimates(db, "(SELECT ufl_qa.cofactor_agg(nested) FROM nested)"), rel=1e-11
     )
+
+
+@pytest.mark.parametrize("offsets", ["{0,1700000000000000000}", "{1e14,1e9}"])
+@pytest.mark.parametrize("options", ["", ", folds => 3"])
+def test_groups_far_apart_each_keep_their_digits(db, offsets, options):
+    db.run(f"""CREATE TABLE apart AS
+               SELECT i / 100 AS part, i % 100 * 2 AS y,
+                      ('{offsets}'::numeric[])[1 + i / 100] + i % 100 AS x
+               FROM generate_series(0, 199) i""")
+    assert db.column(f"""
+        SELECT estimate
+        FROM ufl_qa.cofactors_by('apart', '{{part}}'{options}), fit_regression(cofactors, 'y')
+        WHERE term = 'x'""") == pytest.approx([2, 2], rel=1e-14)

@@ -216,7 +216,7 @@ class DownVisitor final : public JoinVisitor {
     for (size_t start = 0; start < picks.size(); start += kChunkRows) {
       const size_t size = std::min(kChunkRows, picks.size() - start);
       state_.TakeChunk(node, joined, picks.subspan(start, size));
-      WriteRows(node, FirstSlot(node, group), slots.subspan(start, size));
+      WriteRows(node, group, slots.subspan(start, size));
       AddLogWeights(group);
       // The root also multiplies the constant by itself, which gives the total weight.
       RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,
@@ -228,8 +228,9 @@ class DownVisitor final : public JoinVisitor {
   }
 
   // Also scales the weights from the subtree to the whole join.
-  void WriteRows(size_t node, size_t first_slot, std::span<const uint32_t> slots) {
+  void WriteRows(size_t node, uint32_t group, std::span<const uint32_t> slots) {
     const NodeLayout& layout = state_.layout.nodes[node];
+    const size_t first_slot = FirstSlot(node, group);
     const RowView outside = outside_[node].means.view().From(first_slot);
     const auto write_outside = [&](size_t from, size_t to) {
       if (keeps_sums_) {
@@ -243,7 +244,7 @@ class DownVisitor final : public JoinVisitor {
       ScaleWeights(node, outside, slots);
       write_outside(1, layout.begin);
     }
-    state_.WriteOwn(node, layout.begin);
+    state_.WriteOwn(node, layout.begin, group);
     for (const size_t c : layout.children) {
       const NodeLayout& child = state_.layout.nodes[state_.tree[node].children[c]];
       if (child.gathered) state_.WriteChild(node, c, child.begin);

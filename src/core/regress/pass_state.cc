@@ -90,10 +90,10 @@ void PassState<Scalar>::TakeChunk(size_t node, const JoinedRows& joined,
 }
 
 template <class Scalar>
-void PassState<Scalar>::WriteOwn(size_t node, size_t column) {
+void PassState<Scalar>::WriteOwn(size_t node, size_t column, uint32_t group) {
   for (const size_t feature : layout.nodes[node].dense) {
     const ValueColumn values = reader.feature(feature);
-    std::optional<DoubleDouble>& shift = sums.shift(layout.positions[feature]);
+    std::optional<DoubleDouble>& shift = sums.shift(layout.positions[feature], group);
     if (!shift) shift = FirstFinite(values, picks);
     Vectorized([=, rows = picks, unbroken = IsUnbroken(), view = row.view(),
                 by = shift.value_or(DoubleDouble{})] {

@@ -53,7 +53,7 @@ class PassState {
   // The rest work on one chunk: these rows of the batch, which ascend and whose counts are not 0.
   void TakeChunk(size_t node, const JoinedRows& joined, std::span<const uint32_t> chunk_rows);
   // Writes the node's dense features, shifted, into `row` from this column on.
-  void WriteOwn(size_t node, size_t column);
+  void WriteOwn(size_t node, size_t column, uint32_t group = 0);
   // Writes the means of the node's c-th child likewise.
   void WriteChild(size_t node, size_t c, size_t column);
   // The value of one of the node's sparse features in row r of the chunk.

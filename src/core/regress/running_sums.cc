@@ -52,6 +52,13 @@ GroupSums& RunningSums::group(uint32_t id) {
   return sums;
 }
 
+std::optional<DoubleDouble>& RunningSums::shift(size_t position, uint32_t id) {
+  if (id == 0 || spec_.group_by.empty() || shifts_[position]) return shifts_[position];
+  auto& own = group(id - (id - 1) % spec_.folds).shifts;
+  own.resize(layout_.width);
+  return own[position];
+}
+
 uint32_t RunningSums::AddTerm(size_t feature, uint32_t code) {
   Vector<uint32_t>& known = terms_by_code_[feature];
   known.resize(std::max<size_t>(known.size(), code + 1));
@@ -83,9 +90,7 @@ bool RunningSums::ShiftStrays(size_t position) const {
 CofactorMatrix RunningSums::AllTerms(const FeatureReader& reader, LevelNamer name) const {
   CofactorMatrix all = spec_.shape;
   for (size_t f = 0; f < all.features.size(); ++f) {
-    if (all.IsSparse(f)) continue;
-    all.terms.push_back(
-        {.feature = f, .shift = shifts_[layout_.positions[f]].value_or(DoubleDouble{})});
+    if (!all.IsSparse(f)) all.terms.push_back({.feature = f});
   }
   for (const auto [feature, code] : sparse_) {
     Term& term = all.terms.emplace_back(Term{feature});
@@ -165,6 +170,7 @@ std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer n
       for (const GroupSums* sums : folds) squares += Cell(*sums, row, row).hi;
       if (!dense && squares == 0) continue;
       matrix.terms.emplace_back(terms[t]).noise = noise * squares;
+      if (dense) matrix.terms.back().shift = shift(row, id * spec_.folds).value_or(DoubleDouble{});
       rows.push_back(row);
     }
     FillSums(folds, rows, matrix);

@@ -20,7 +20,8 @@ struct GroupSums {
   int64_t rows_joined = 0;
   int64_t rows_used = 0;
   DoubleDouble log_weights;
-  std::vector<int64_t> input_rows;  // By input: its own rows that are in those used.
+  std::vector<int64_t> input_rows;             // By input: its own rows that are in those used.
+  Vector<std::optional<DoubleDouble>> shifts;  // Only in a group's first fold.
 };
 
 // What a pass has summed so far, in the pass's own order, and how that becomes matrices.
@@ -39,8 +40,9 @@ class RunningSums {
   }
   [[nodiscard]] size_t sparse_terms() const { return sparse_.size(); }
 
-  // By dense position; unset until a row gives it.
-  std::optional<DoubleDouble>& shift(size_t position) { return shifts_[position]; }
+  // By dense position; unset until a row gives it. Groups may lie far apart, so each has its own,
+  // unless one was set for all under the id 0.
+  std::optional<DoubleDouble>& shift(size_t position, uint32_t id = 0);
 
   // Whether the shift lies so far from the values that digits are lost even in double-double.
   [[nodiscard]] bool ShiftStrays(size_t position) const;
