@@ -2,24 +2,44 @@
 
 from contextlib import closing
 
+import psycopg2.errors
 import pytest
 
 from server.session import Session
 
+DOCUMENTS = """CREATE TABLE documents AS
+               SELECT 2 * i + 1 AS y, repeat('x', 200000) || i AS prose,
+                      jsonb_build_object('x', i, 'odd', i % 2, 'text', repeat('x', 200000)) AS body
+               FROM generate_series(1, 500) i"""
+PEAK_KB = r"SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\s*(\d+)')::int"
 
-def test_expressions_over_large_documents_take_the_memory_of_one_row(db, connect):
-    db.run("""CREATE TABLE documents AS
-              SELECT 2 * i + 1 AS y,
-                     jsonb_build_object('x', i, 'odd', i % 2, 'text', repeat('x', 200000)) AS body
-              FROM generate_series(1, 500) i""")
-    peak = r"SELECT substring(pg_read_file('/proc/self/status') FROM 'VmHWM:\s*(\d+)')::int"
-    fresh = connect()
-    before = fresh.value(peak)
-    assert fresh.column(
+
+def test_expressions_over_large_documents_take_the_memory_of_one_row(db):
+    db.run(DOCUMENTS)
+    db.reconnect()
+    before = db.value(PEAK_KB)
+    assert db.column(
         "SELECT estimate FROM fit_regression(%s, 'y')",
         "SELECT y, (body -> 'x')::numeric AS x, body ->> 'odd' AS odd FROM documents",
     ) == pytest.approx([1, 2, 0])
-    assert fresh.value(peak) - before < 30_000
+    assert db.value(PEAK_KB) - before < 30_000
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ufl_qa.cofactors('SELECT y, lower(prose) FROM documents')",
+        "ufl_qa.cofactors_by('SELECT i, -i AS x FROM generate_series(1, 30000) i', '{i}')",
+    ],
+)
+def test_large_levels_and_many_small_groups_count_against_the_memory_limit(db, call):
+    db.run(DOCUMENTS)
+    db.reconnect()
+    before = db.value(PEAK_KB)
+    db.run("SET ufl_qa.memory_limit = '20MB'")
+    with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded):
+        db.run(f"SELECT count(*) FROM {call}")
+    assert db.value(PEAK_KB) - before < 60_000
 
 
 def test_rows_of_every_age_get_the_defaults_of_later_columns(db):

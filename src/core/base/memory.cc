@@ -1,5 +1,6 @@
 #include "core/base/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -14,8 +15,10 @@ namespace {
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kWorthReturning = size_t{64} << 20;
 
 size_t bytes_in_use = 0;
+size_t peak = 0;
 size_t ceiling = SIZE_MAX;
 
 // Small blocks take the allocator's fast path, which gives only the default alignment.
@@ -25,6 +28,7 @@ std::align_val_t AlignmentFor(size_t bytes) {
 }
 
 void CheckRoomFor(size_t bytes) {
+  peak = std::max(peak, bytes_in_use);
   if (bytes <= ceiling - std::min(ceiling, bytes_in_use)) return;
   throw Error(ErrorKind::kMemoryLimit, "this call needs more memory than ufl_qa.memory_limit", "",
               "Raise ufl_qa.memory_limit.");
@@ -82,12 +86,28 @@ void ZeroedBytes::GrowTo(size_t size) {
   *this = std::move(grown);
 }
 
+MemoryCharge::MemoryCharge(size_t bytes) : bytes_(bytes) {
+  CheckRoomFor(bytes);
+  bytes_in_use += bytes;
+}
+
+MemoryCharge::~MemoryCharge() { bytes_in_use -= bytes_; }
+
 size_t BytesInUse() { return bytes_in_use; }
 
 MemoryLimit::MemoryLimit(size_t bytes) : outer_ceiling_(ceiling) {
   ceiling = std::min(ceiling, bytes_in_use + std::min(bytes, SIZE_MAX - bytes_in_use));
 }
 
-MemoryLimit::~MemoryLimit() { ceiling = outer_ceiling_; }
+MemoryLimit::~MemoryLimit() {
+  ceiling = outer_ceiling_;
+#ifdef __GLIBC__
+  // Else an idle connection keeps what its largest call had in small blocks.
+  if (ceiling == SIZE_MAX && peak > bytes_in_use + kWorthReturning) {
+    malloc_trim(0);
+    peak = 0;
+  }
+#endif
+}
 
 }  // namespace ufl

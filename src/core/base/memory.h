@@ -24,6 +24,23 @@ class MemoryLimit {
   size_t outer_ceiling_;
 };
 
+// Counts bytes that something else holds, for as long as it lives.
+class MemoryCharge {
+ public:
+  MemoryCharge() = default;
+  explicit MemoryCharge(size_t bytes);
+  MemoryCharge(const MemoryCharge& other) : MemoryCharge(other.bytes_) {}
+  MemoryCharge(MemoryCharge&& other) noexcept : bytes_(std::exchange(other.bytes_, 0)) {}
+  MemoryCharge& operator=(MemoryCharge other) noexcept {
+    std::swap(bytes_, other.bytes_);
+    return *this;
+  }
+  ~MemoryCharge();
+
+ private:
+  size_t bytes_ = 0;
+};
+
 // Counted bytes that start as zeros. A large block is pages of its own, which the kernel zeroes
 // when they are first touched, and moves without copying.
 class ZeroedBytes {

@@ -28,6 +28,16 @@ void RoundCounts(const CofactorMatrix& matrix, SymmetricMatrix& sums) {
   }
 }
 
+// Roughly, with the copies of the group that sorting and merging make.
+size_t BytesOfDescription(const CofactorMatrix& matrix) {
+  size_t bytes = 3 * sizeof(Group) + matrix.terms.capacity() * sizeof(Term) +
+                 matrix.columns.size() * (sizeof(Column) + 64);
+  for (const Column& column : matrix.columns) {
+    for (const std::string& level : column.levels) bytes += sizeof(std::string) + level.size();
+  }
+  return bytes;
+}
+
 }  // namespace
 
 RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
@@ -177,7 +187,8 @@ std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer n
     FillCounts(folds, matrix);
     DropUnusedLevels(matrix);
     if (matrix.rows.dropped > 0) matrix.rows.dropped_through = reader.DroppedThrough();
-    results.push_back({reader.GroupKey(id, name), std::move(matrix)});
+    MemoryCharge description(BytesOfDescription(matrix));
+    results.push_back({reader.GroupKey(id, name), std::move(matrix), std::move(description)});
     for (GroupSums* sums : folds) *sums = {};
   }
   return results;

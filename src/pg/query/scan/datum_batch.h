@@ -32,12 +32,20 @@ inline std::string_view BytesInPlace(Datum value) {
   return {VARDATA_ANY(DatumGetPointer(value)), VARSIZE_ANY_EXHDR(DatumGetPointer(value))};
 }
 
+// A batch of values that are large once unpacked can outweigh all that the engine holds. This
+// throws.
+inline void CheckBatchMemory() {
+  if (CurrentMemoryContext->mem_allocated > (size_t{1} << 20))
+    const MemoryCharge probe(CurrentMemoryContext->mem_allocated);
+}
+
 // Makes these rows' values such, in the current memory context. This throws.
 inline void Detoast(const DatumColumn& column, std::span<const uint32_t> rows) {
   for (const uint32_t row : rows) {
     auto* value = reinterpret_cast<varlena*>(DatumGetPointer(column.values[row]));
     if (column.IsNull(row) || !(VARATT_IS_COMPRESSED(value) || VARATT_IS_EXTERNAL(value))) continue;
     Poll();
+    CheckBatchMemory();
     column.values[row] = Call([&] { return PointerGetDatum(pg_detoast_datum_packed(value)); });
   }
 }

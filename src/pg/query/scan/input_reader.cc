@@ -71,6 +71,7 @@ const DatumColumn& InputReader::Compute(Operand& operand, std::span<const uint32
     for (const uint32_t row : rows) {
       out.values[row] = operand.evaluator->Evaluate(columns_, row, &out.nulls[row]);
       out.has_nulls |= out.nulls[row];
+      CheckBatchMemory();
     }
   });
   return out;
