@@ -93,6 +93,17 @@ def test_each_itemset_is_a_clause_with_its_true_count(db, baskets):
         assert db.value(f"SELECT count(*) FROM t WHERE {' AND '.join(items)}") == count
 
 
+def test_a_key_leaves_the_budget_to_the_sets_beside_it(db):
+    db.run(
+        """CREATE TABLE t AS SELECT i AS id, ARRAY[i % 7, 7 + i % 11, 20 + i % 13] AS items
+           FROM generate_series(1, 30000) i;
+           SELECT ufl_qa.learn('t', '24kB')"""
+    )
+    query = "SELECT * FROM t WHERE items @> '{1,9}' AND NOT items && '{20,21}'"
+    assert db.column(WEIGHTS, query)[5] == 1  # The sample holds every row.
+    assert db.value(STACK, query) == pytest.approx(db.value(query.replace("*", "count(*)")))
+
+
 def test_rare_elements_are_planned_as_rare_and_never_counted_by_the_model(db):
     db.run(
         """CREATE TABLE t AS SELECT ARRAY[i, i + 1] AS parts FROM generate_series(1, 40000) i;
@@ -139,18 +150,19 @@ def test_workloads_stay_within_the_budget(owner):
     with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded):
         for name in range(20):
             owner.run("SELECT ufl_qa.tune(%s, %s)", QUERIES[:2], str(name))
-    assert 0 < owner.value(SEEN) and owner.value("SELECT bytes FROM ufl_qa.status") <= 16384
+    assert owner.value(SEEN) > 0 and owner.value("SELECT bytes FROM ufl_qa.status") <= 16384
     owner.run("SELECT ufl_qa.forget('t')")
     assert owner.value(SEEN) == 0
 
 
+# The settings that are turned off to get each kind of scan.
 SCANS = {
-    "Seq Scan": "SET enable_indexscan = off; SET enable_bitmapscan = off",
-    "Index Only Scan": "SET enable_seqscan = off; SET enable_bitmapscan = off",
-    "Index Scan": "SET enable_seqscan = off; SET enable_bitmapscan = off; SET enable_indexonlyscan = off",
-    "Bitmap Heap Scan": "SET enable_seqscan = off; SET enable_indexscan = off",
-    "Gather": """SET enable_indexscan = off; SET enable_bitmapscan = off; SET parallel_setup_cost = 0;
-                 SET parallel_tuple_cost = 0; SET min_parallel_table_scan_size = 0""",
+    "Seq Scan": "enable_indexscan enable_bitmapscan",
+    "Index Only Scan": "enable_seqscan enable_bitmapscan",
+    "Index Scan": "enable_seqscan enable_bitmapscan enable_indexonlyscan",
+    "Bitmap Heap Scan": "enable_seqscan enable_indexscan",
+    "Gather": """enable_indexscan enable_bitmapscan
+                 parallel_setup_cost parallel_tuple_cost min_parallel_table_scan_size""",
 }
 
 
@@ -161,7 +173,9 @@ def test_a_finished_scan_teaches_what_tune_would(owner, node):
     for workload in ("observed", "tuned"):
         owner.run("SELECT ufl_qa.tune(%s, %s, 'squared')", QUERIES[-1:], workload)
     owner.run("SELECT ufl_qa.tune(%s, 'tuned', 'squared')", queries)
-    owner.run(f"{SCANS[node]}; SET ufl_qa.observe = on; SET ufl_qa.workload = 'observed'")
+    for setting in SCANS[node].split():
+        owner.run(f"SET {setting} = 0")
+    owner.run("SET ufl_qa.observe = on; SET ufl_qa.workload = 'observed'")
     assert owner.plan(queries[0])["Node Type"] == node
     for query in queries:
         owner.run(query)
@@ -198,6 +212,17 @@ def test_only_an_owners_whole_committed_scans_teach(db, owner, visitor):
     assert owner.value(SEEN) == 0
     owner.run(query)
     assert owner.value(SEEN) == 2
+
+
+def test_a_subplan_that_partitions_share_teaches_once(owner):
+    owner.run(
+        f"""CREATE TABLE p (k int) PARTITION BY LIST (k);
+            CREATE TABLE p1 PARTITION OF p FOR VALUES IN (1);
+            CREATE TABLE p2 PARTITION OF p FOR VALUES IN (2);
+            INSERT INTO p VALUES (1), (2); SET ufl_qa.observe = on;
+            SELECT * FROM p WHERE k NOT IN ({QUERIES[9].replace("*", "id")})"""
+    )
+    assert owner.value(SEEN) == 1
 
 
 def test_nothing_is_revealed_without_the_right_to_read_it(owner, visitor):

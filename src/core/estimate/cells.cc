@@ -167,6 +167,10 @@ CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
   std::ranges::stable_sort(fewest_values_first, {},
                            [&](size_t column) { return training.columns[column].values.size(); });
 
+  // A sampled set takes about a byte, so beside arrays the cells of a key could take most of the
+  // sample. A key may take half as many bytes there as the cells do.
+  const size_t key_bits = std::min<size_t>(4 * bytes / training.rows, 16);
+  const size_t most_key_cells = std::max<size_t>(size_t{1} << key_bits, 3);
   CodedTable table{training.rows, std::vector<CodedColumn>(training.columns.size())};
   bytes -= std::min(bytes, AddArrays(training, bytes * 3 / 4, row_order, table));
   std::vector<CodedColumn>& coded = table.columns;
@@ -174,8 +178,10 @@ CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
   for (const size_t index : fewest_values_first) {
     Poll();
     const RankedColumn& column = training.columns[index];
-    const size_t limit =
-        std::clamp(bytes / waiting-- / BytesPerCell(column), kLeastCells, kMostCells);
+    size_t limit = std::clamp(bytes / waiting-- / BytesPerCell(column), kLeastCells, kMostCells);
+    if (!table.items.empty() && column.values.size() > training.rows) {
+      limit = std::min(limit, most_key_cells);
+    }
     coded[index] = Code(column, limit, training.rows / training.table_rows, row_order);
     bytes -= std::min(bytes, coded[index].StoredBytes());
   }

@@ -146,7 +146,7 @@ std::vector<uint8_t> FitChowLiu(const CodedTable& table, size_t rows, size_t byt
   rows = std::min(rows, 2 * kMostPairs / (length * length));
   const PairCounts counts(binned, rows);
   const std::vector<Edge> edges = SpanningForest(binned, counts);
-  for (double least_gain = 0;; least_gain = 2 * least_gain + 1) {
+  for (size_t least_gain = 0;; least_gain = 2 * least_gain + 1) {
     std::vector<uint8_t> tree = Write(binned, counts, edges, least_gain);
     if (tree.size() <= std::max<size_t>(bytes, 16)) return tree;
   }

@@ -31,6 +31,8 @@ constexpr double kNoLoss = 1.02;
 
 constexpr size_t kDefaultClusters = 256;
 constexpr size_t kRowsPerCluster = 32;
+// Bounds the time of EM on long arrays.
+constexpr size_t kClustersTimesBins = 8192;
 constexpr size_t kBudgetPerBin = 192;
 // Each backend unpacks the itemsets, and mining is slow on many rows.
 constexpr size_t kDefaultItemsets = 16'000;
@@ -93,8 +95,9 @@ class Learner {
 
   [[nodiscard]] size_t MostClusters() const {
     const size_t affordable = Part(kMixtureShare) / BytesPerCluster(binned_) / kLanes * kLanes;
-    const size_t useful = std::clamp<size_t>(table_.rows / kRowsPerCluster, 1,
-                                             table_.width() > 1 ? kDefaultClusters : 1);
+    size_t useful = std::clamp<size_t>(table_.rows / kRowsPerCluster, 1,
+                                       table_.width() > 1 ? kDefaultClusters : 1);
+    if (!table_.items.empty()) useful = std::min(useful, kClustersTimesBins / binned_.BinsPerRow());
     return std::min(options_.clusters.value_or(useful), std::max(affordable, kLanes));
   }
 
@@ -144,7 +147,7 @@ class Learner {
     const auto promise = [&](size_t bytes) {
       if (best.sample_rows >= std::min(asked_rows_, table_.rows)) return 0.0;
       const double unsampled = 1 - best.sample_rows / training_.table_rows;
-      return static_cast<double>(bytes - bytes / kCut) / options_.budget / unsampled;
+      return (1 - 1.0 / kCut) * bytes / options_.budget / unsampled;
     };
     const auto adopts = [&](Plan plan, double bar) {
       SetSample(plan);

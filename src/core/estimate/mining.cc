@@ -11,16 +11,18 @@
 namespace ufl::estimate {
 namespace {
 
-// Past so many intersections for each itemset that it may keep, the threshold rises by a quarter
-// with every further eighth of that work.
+// Past so many intersections for each itemset that it may keep, it keeps half as many with every
+// further eighth of that work.
 constexpr size_t kTrialsPerItemset = 32;
+constexpr size_t kMostTrials = 8'000'000;
 
 class Miner {
  public:
   Miner(std::span<const RowBits> items, uint32_t threshold, size_t limit)
       : items_(items),
         limit_(limit),
-        allowance_(kTrialsPerItemset * limit + items.size() * items.size() / 2),
+        allowance_(std::min(kTrialsPerItemset * limit, kMostTrials) +
+                   items.size() * items.size() / 2),
         next_raise_(allowance_),
         found_{threshold},
         pairs_(items.size()) {}
@@ -42,11 +44,14 @@ class Miner {
   bool Admit(uint32_t rows) {
     if (rows < found_.threshold) return false;
     counts_.push(rows);
-    if (counts_.size() > limit_) {
-      found_.threshold = std::max(found_.threshold, counts_.top() + 1);
-      counts_.pop();
-    }
+    Shed();
     return true;
+  }
+
+  void Shed() {
+    for (; counts_.size() > limit_; counts_.pop()) {
+      found_.threshold = std::max(found_.threshold, counts_.top() + 1);
+    }
   }
 
   void Extend(const RowBits* parent, std::span<const MinedItemsets::Node> siblings) {
@@ -56,7 +61,7 @@ class Miner {
       const MinedItemsets::Node node = siblings[i];
       if (node.rows < found_.threshold) continue;
       Poll();
-      if (found_.nodes.size() > 2 * limit_) found_.RaiseThreshold(found_.threshold);
+      if (found_.nodes.size() > 2 * limit_ + items_.size()) found_.RaiseThreshold(found_.threshold);
       found_.nodes.push_back(node);
       rows = items_[node.item];
       if (parent != nullptr) Intersect(rows, *parent);
@@ -76,7 +81,8 @@ class Miner {
 
   uint32_t Count(const RowBits& rows, size_t item) {
     if (++trials_ > next_raise_) {
-      found_.threshold += found_.threshold / 4 + 1;
+      limit_ = counts_.size() / 2;
+      Shed();
       next_raise_ += allowance_ / 8;
     }
     return CountShared(rows, items_[item]);

@@ -31,7 +31,7 @@ class OpenRelation {
 };
 
 // ANALYZE's own lock: it keeps out other learners, and no reader or writer.
-constexpr LOCKMODE kLearningLock = ShareUpdateExclusiveLock;
+inline constexpr LOCKMODE kLearningLock = ShareUpdateExclusiveLock;
 
 // Throws if there is no such relation.
 char KindOf(Oid table);

@@ -91,6 +91,7 @@ PlannerInfo* StandInPlanner(const EState* state) {
 
 // The members are asked now, since a function's variables may have other values at the end.
 void StartWatching(PlanState* node, PlanState* scan) {
+  if (node->ExecProcNodeReal == RunWatched) return;  // Several nodes can share one subplan.
   List* clauses = Call([&] { return ClausesOf(scan); });
   if (clauses == NIL || node->instrument == nullptr) return;
   Relation relation = reinterpret_cast<ScanState*>(scan)->ss_currentRelation;
@@ -141,9 +142,9 @@ bool CollectScans(PlanState* node, void* context) {
   if (node->ExecProcNodeReal != RunWatched) {
     return planstate_tree_walker(node, AsWalker(CollectScans), context);
   }
-  const Watch& watch = WatchOf(node);
+  Watch& watch = WatchOf(node);
   if (!watch.rows || watch.table_rows <= 0) return false;
-  double rows = *watch.rows;
+  double rows = *std::exchange(watch.rows, std::nullopt);
   if (IsGather(node)) {
     // Workers report as they are shut down, with the sum of all their runs.
     if (watch.counters.nloops + (watch.counters.running ? 1 : 0) > 1) return false;

@@ -57,7 +57,7 @@ def panels(rows: int = 1, **sharing: Any) -> tuple[Figure, list[Axes]]:
 
 
 def add_legend(figure: Figure) -> Figure:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries.update(zip(labels, handles, strict=True))
@@ -70,7 +70,7 @@ def line(axes: Axes, name: str, x: Any, y: Any, **style: Any) -> None:
     axes.plot(x, y, **{"label": label, "color": colour, "marker": marker, **style})
 
 
-def plain_log(axes: Axes, which: str, unit: str = "", steps: tuple[int, ...] = (1,)) -> None:
+def plain_log(axes: Axes, which: str, unit: str = "", steps: tuple[float, ...] = (1,)) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = getattr(axes, f"{which}axis")
     axis.set_major_locator(LogLocator(subs=steps))

@@ -62,21 +62,20 @@ def measure_small(run: Run, table: Baskets, count: int) -> None:
             raise MeasurementError("the model exceeds its budget")
         return found
 
-    ours = errors("", None)
-    rivals = (
-        ("the paper's stack and settings", errors(f", {SMALL_PAPER}", "squared"), 0.5),
-        ("the paper's stack on our members", errors("", "squared"), None),
+    theirs = errors(f", {SMALL_PAPER}", "squared")
+    # The last two tell apart what the weights gain and what the sharing of the budget does.
+    entrants = (
+        ("ours", errors("", None), 0.5),
+        ("our weights only", errors(f", {SMALL_PAPER}", "q_error"), None),
+        ("our budget only", errors("", "squared"), None),
     )
-    for length, error in ours.items():
-        for name, theirs, target in rivals:
-            if theirs[length].value > 0:
-                run.report.add(
-                    Row(f"error in 48 kB, length {length}", name, error, theirs[length], target)
-                )
-            else:
-                run.report.note(
-                    f"In 48 kB at length {length}, {name} is exact; ours errs by {error}."
-                )
+    for length, error in theirs.items():
+        if error.value == 0:
+            run.report.note(f"In 48 kB at length {length}, the paper's stack is exact.")
+            continue
+        for name, ours, target in entrants:
+            case = f"error in 48 kB, length {length}, {name}"
+            run.report.add(Row(case, "the paper's stack", ours[length], error, target))
 
 
 def measure(run: Run) -> None:
