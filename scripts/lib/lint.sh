@@ -41,7 +41,7 @@ run_clang_tidy() {
   export -f quietly say
   # shellcheck disable=SC2086 # The flags are separate words.
   printf '%s\0' "$@" | xargs -0 -P "$(nproc)" -I{} bash -c 'quietly "$@"' bash \
-    "$CLANG_TIDY" --quiet {} -- -xc++ $flags -Wno-pragma-once-outside-header
+    "$CLANG_TIDY" --quiet --checks=-clang-diagnostic-pragma-once-outside-header {} -- -xc++ $flags
 }
 
 run_shellcheck() { shellcheck --external-sources "$@"; }
