@@ -79,3 +79,17 @@ def test_groups_far_apart_each_keep_their_digits(db, offsets, options):
         SELECT estimate
         FROM ufl_qa.cofactors_by('apart', '{{part}}'{options}), fit_regression(cofactors, 'y')
         WHERE term = 'x'""") == pytest.approx([2, 2], rel=1e-14)
+
+
+def test_a_flag_that_is_zero_in_one_group_leaves_the_folds_right(db):
+    db.run("""CREATE TABLE shops AS SELECT shop, shop % 2 AS flag FROM generate_series(1, 10) shop;
+              CREATE TABLE sales AS
+              SELECT i % 10 + 1 AS shop, i % 2 AS part, (i % 3)::text AS kind,
+                     i % 7 + i % 2 * 5 AS y
+              FROM generate_series(1, 900) i;
+              CREATE VIEW trade AS SELECT * FROM sales JOIN shops USING (shop); ANALYZE""")
+    options = "columns => '{y,flag,kind}', folds => 3, fold_by => 'y'"
+    error = "SELECT cv_rmse FROM ufl_qa.summary(ufl_qa.fit(({}), 'y', penalty => 'ridge'))"
+    parts = f"SELECT ufl_qa.sum(cofactors) FROM ufl_qa.cofactors_by('trade', '{{part}}', {options})"
+    whole = f"SELECT ufl_qa.cofactors('trade', {options})"
+    assert db.value(error.format(parts)) == pytest.approx(db.value(error.format(whole)), rel=1e-9)

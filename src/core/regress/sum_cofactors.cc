@@ -41,7 +41,10 @@ void UnshiftZeros(CofactorMatrix& matrix) {
     }
     term.shift = {};
     term.noise = 0;
-    for (size_t other = 0; other <= matrix.terms.size(); ++other) matrix.sums(t, other) = {};
+    for (size_t other = 0; other <= matrix.terms.size(); ++other) {
+      matrix.sums(t, other) = {};
+      for (Fold& fold : matrix.folds) fold.sums(t, other) = {};
+    }
   }
 }
 
