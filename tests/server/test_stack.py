@@ -1,6 +1,7 @@
 """The members on arrays and Boolean queries, tuning, and observing, across sessions and roles."""
 
 import random
+import threading
 
 import psycopg2.errors
 import pytest
@@ -203,6 +204,7 @@ def test_only_an_owners_whole_committed_scans_teach(db, owner, visitor):
         f"BEGIN; DECLARE c NO SCROLL CURSOR FOR {query}; FETCH 2 c; COMMIT",
         f"BEGIN READ ONLY; {query}; COMMIT",
         f"BEGIN; {query}; ROLLBACK",
+        f"BEGIN; SAVEPOINT s; DELETE FROM t WHERE a = 12; {query}; ROLLBACK TO s; COMMIT",
     ):
         owner.run(idle)
         assert owner.value(SEEN) == 0, idle
@@ -212,6 +214,35 @@ def test_only_an_owners_whole_committed_scans_teach(db, owner, visitor):
     assert owner.value(SEEN) == 0
     owner.run(query)
     assert owner.value(SEEN) == 2
+
+
+def test_observing_fails_no_query_on_an_operand_that_it_never_reaches(owner):
+    owner.run(
+        """SET plan_cache_mode = force_generic_plan; SET ufl_qa.observe = on;
+           PREPARE q (int) AS SELECT count(*) FROM t WHERE $1 > 0 AND a < 14 / $1 AND b > 9"""
+    )
+    assert owner.value("EXECUTE q (0)") == 0
+    assert owner.value("EXECUTE q (1)") > 0
+    assert owner.value(SEEN) == 1
+
+
+def test_an_observing_reader_waits_for_no_standby(db, owner):
+    owner.run("SET ufl_qa.observe = on")
+    db.run("ALTER SYSTEM SET synchronous_standby_names = 'absent'")
+    # No timeout ends such a wait, and a cancel ends it with a warning.
+    rescue = threading.Timer(10, owner.connection.cancel)
+    try:
+        db.run("SELECT pg_reload_conf()")
+        owner.wait_until("SELECT current_setting('synchronous_standby_names') = 'absent'")
+        db.run("CHECKPOINT")  # The checkpointer is who puts the setting into force.
+        rescue.start()
+        owner.run(QUERIES[9])
+    finally:
+        rescue.cancel()
+        db.run("ALTER SYSTEM RESET synchronous_standby_names")
+        db.run("SELECT pg_reload_conf()")
+    assert owner.connection.notices == []
+    assert owner.run(f"SELECT ({SEEN}), current_setting('synchronous_commit')") == [(1, "on")]
 
 
 def test_a_subplan_that_partitions_share_teaches_once(owner):

@@ -11,7 +11,9 @@
 #include "pg/planner/observations.h"
 
 extern "C" {
+#include <access/xact.h>
 #include <storage/lmgr.h>
+#include <utils/guc.h>
 }
 
 namespace ufl::pg {
@@ -48,7 +50,25 @@ void Store(Oid table, const std::string& name, Batch& batch) {
       stored ? std::clamp<size_t>(workload.Seen() * kNewsShare, 1, kMostWaiting) : kMostWaiting;
 }
 
+// May longjmp.
+void CommitWithoutWaiting() {
+  set_config_option("synchronous_commit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_LOCAL, true,
+                    0, false);
+}
+
 }  // namespace
+
+bool Attempt(FunctionRef<void()> body) {
+  try {
+    InSubtransaction(body);
+    return true;
+  } catch (const ServerError& error) {
+    if (error.IsInterruption()) throw;
+    return false;
+  } catch (const std::exception&) {
+    return false;
+  }
+}
 
 void AddObservation(Oid table, bool squared, const estimate::Example& example) {
   Batch& batch = batches[{table, settings.workload}];
@@ -59,10 +79,20 @@ void AddObservation(Oid table, bool squared, const estimate::Example& example) {
 
 void StoreObservations() {
   if (!has_news) return;
-  for (auto& [key, batch] : batches) {
-    if (batch.examples.size() >= batch.due) Store(key.first, key.second, batch);
+  const auto has_written = [] { return TransactionIdIsValid(GetTopTransactionIdIfAny()); };
+  const bool only_read = !has_written();
+  // A subtransaction cannot write while its parent's changes to the catalogs are pending.
+  Call([] { CommandCounterIncrement(); });
+  for (auto& entry : batches) {
+    Batch& batch = entry.second;
+    if (batch.examples.size() >= batch.due &&
+        !Attempt([&] { Store(entry.first.first, entry.first.second, batch); })) {
+      batch.examples.clear();
+    }
     batch.committed = batch.examples.size();
   }
+  // Weights are not worth a reader's wait for the disk, or for a standby that may be down.
+  if (only_read && has_written()) Call([] { CommitWithoutWaiting(); });
   has_news = false;
 }
 

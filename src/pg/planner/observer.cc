@@ -102,7 +102,9 @@ void StartWatching(PlanState* node, PlanState* scan) {
   const estimate::Model& model = learned->model();
   const ClauseReader reader(Call([&] { return StandInPlanner(node->state); }),
                             As<Scan>(scan->plan)->scanrelid, learned->columns(), model);
-  const std::optional<estimate::Predicate> rows = reader.ReadAll(clauses);
+  // Reading evaluates operands that the query itself may never reach, as in $1 > 0 AND a < 9 / $1.
+  std::optional<estimate::Predicate> rows;
+  if (!Attempt([&] { rows = reader.ReadAll(clauses); })) return;
   const auto opinions = rows && !goal.future ? model.Survey(*rows, goal.squared) : std::nullopt;
   if (!opinions || (opinions->evidence.seen >= 1 && !goal.squared)) return;
   const double growth = static_cast<double>(PageCount(relation)) /
@@ -189,7 +191,11 @@ void OnEnd(QueryDesc* query) {
 
 void OnTransactionEvent(XactEvent event, void*) {
   if (event == XACT_EVENT_PRE_COMMIT && MayWrite()) Enter([] { StoreObservations(); });
-  if (event == XACT_EVENT_ABORT) DropUncommittedObservations();
+  if (event == XACT_EVENT_ABORT || event == XACT_EVENT_PREPARE) DropUncommittedObservations();
+}
+
+void OnSubtransactionEvent(SubXactEvent event, SubTransactionId, SubTransactionId, void*) {
+  if (event == SUBXACT_EVENT_ABORT_SUB) DropUncommittedObservations();
 }
 
 }  // namespace
@@ -198,6 +204,7 @@ void InstallObserver() {
   next_start = std::exchange(ExecutorStart_hook, OnStart);
   next_end = std::exchange(ExecutorEnd_hook, OnEnd);
   RegisterXactCallback(OnTransactionEvent, nullptr);
+  RegisterSubXactCallback(OnSubtransactionEvent, nullptr);
 }
 
 }  // namespace ufl::pg
