@@ -20,16 +20,12 @@ collect_files() {
   while read -r _ file; do
     case $file in
       *.cc) cpp_files+=("$file") tidy_files+=("$file") ;;
-      *.h) cpp_files+=("$file") ;;
+      *.h) cpp_files+=("$file") ;; # clang-tidy sees it through the files that include it.
       */test_*.py) python_files+=("$file") ;;
       *.py) python_files+=("$file") typed_files+=("$file") ;;
       *) if is_shell_script "$file"; then shell_files+=("$file"); fi ;;
     esac
   done < <(find "$@" -type f -printf '%s %p\n' | sort -rn)
-  # In a folder, a header is checked through the files that include it.
-  for file; do
-    [[ $file != *.h ]] || tidy_files+=("$file")
-  done
 }
 
 run_clang_format() { clang-format --dry-run --Werror "$@"; }
@@ -41,7 +37,7 @@ run_clang_tidy() {
   export -f quietly say
   # shellcheck disable=SC2086 # The flags are separate words.
   printf '%s\0' "$@" | xargs -0 -P "$(nproc)" -I{} bash -c 'quietly "$@"' bash \
-    "$CLANG_TIDY" --quiet --checks=-clang-diagnostic-pragma-once-outside-header {} -- -xc++ $flags
+    "$CLANG_TIDY" --quiet {} -- -xc++ $flags
 }
 
 run_shellcheck() { shellcheck --external-sources "$@"; }
