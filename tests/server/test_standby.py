@@ -51,3 +51,17 @@ def test_a_standby_counts_where_a_change_could_hide(db, standby):
     assert after("VACUUM ANALYZE events")[1] == "model"
     assert standby.plan("SELECT * FROM events WHERE a = 7 AND b = 7")["Plan Rows"] == 599
     assert after(delete(501, 700), "VACUUM events") == (300, "count")
+
+
+def test_a_standby_has_the_tuned_weights_and_observes_nothing(db, standby):
+    query = "SELECT * FROM t WHERE a < 7 AND b > 3"
+    db.run("CREATE TABLE t AS SELECT i % 20 AS a, i % 30 AS b FROM generate_series(1, 5000) i")
+    db.run("SELECT ufl_qa.learn('t', sample_fraction => 0.1)")
+    db.run("SELECT ufl_qa.tune(ARRAY[%s], loss => 'squared')", query)
+    db.run("SELECT pg_logical_emit_message(true, '', '')")
+    written = db.value("SELECT pg_current_wal_flush_lsn()::text")
+    standby.wait_until("SELECT pg_last_wal_replay_lsn() >= %s", written)
+    standby.run(f"SET ufl_qa.observe = on; {query}")
+    assert standby.value("SELECT seen FROM ufl_qa.workloads('t')") == 1
+    estimates = "SELECT * FROM ufl_qa.estimates(%s)"
+    assert standby.run(estimates, query) == db.run(estimates, query)

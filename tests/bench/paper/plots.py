@@ -27,7 +27,7 @@ STYLES = {
     "sample": ("sample", "#56B4E9", "D"),
     "max_entropy": ("maximum entropy", "#CC79A7", "*"),
     "paper": ("the paper's stack", "#000000", "o"),
-    "blend": ("ufl_qa's stack", "#D55E00", "o"),
+    "blend": ("our stack, tuned", "#D55E00", "o"),
     "free": ("free weights", "#CC79A7", "x"),
     "best on validation": ("best member on validation data", "#0072B2", "s"),
     "best on test": ("best member on test data", "#E69F00", "^"),
@@ -70,7 +70,7 @@ def line(axes: Axes, name: str, x: Any, y: Any, **style: Any) -> None:
     axes.plot(x, y, **{"label": label, "color": colour, "marker": marker, **style})
 
 
-def plain_log(axes: Axes, which: str, unit: str = "", steps: tuple[float, ...] = (1,)) -> None:
+def plain_log(axes: Axes, which: str, unit: str = "", steps: tuple[int, ...] = (1,)) -> None:
     axes.set(**{f"{which}scale": "log"})
     axis = getattr(axes, f"{which}axis")
     axis.set_major_locator(LogLocator(subs=steps))
@@ -89,9 +89,11 @@ def trade_off(results: Results, cost: str, label: str) -> Figure:
         for member in MEMBERS:
             points = curves[member][-1:] if member in MEMBERS[:2] else curves[member]
             line(axes, member, [p[cost] for p in points], [100 * p["error"] for p in points])
-        axes.axvline(curves["scan"][0][cost], color="black", ls=":", label="scanning the data")
-        axes.set(title=f"Web data, length {length}", xlabel=label)
-        plain_log(axes, "x", steps=(1, 2, 5) if cost == "kB" else (1,))
+        if cost == "kB":
+            axes.axvline(curves["scan"][0][cost], color="black", ls=":", label="the data")
+        scan = "" if cost == "kB" else f" (a scan takes {curves['scan'][0][cost] / 1000:.0f} ms)"
+        axes.set(title=f"Web data, length {length}{scan}", xlabel=label)
+        plain_log(axes, "x", steps=(1, 2, 5))
         plain_log(axes, "y", "%")
     both[0].set_ylabel("relative error")
     return add_legend(figure)
@@ -150,7 +152,6 @@ def adaptation(results: Results) -> Figure:
     for member in STACKED:
         line(weights, member, seen, means(member), markersize=3.5)
     errors.set(title="Error on the test data", ylabel="relative error (%)")
-    plain_log(errors, "y", steps=(1, 1.5, 2, 3, 5))
     weights.set(title="Weights in the paper's stack", ylabel="weight")
     for axes in (errors, weights):
         axes.set_xlabel("queries seen")

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "core/base/error.h"
+#include "core/estimate/trial.h"
 #include "tables.h"
 
 namespace ufl::estimate {
@@ -77,6 +78,20 @@ TEST(Model, TheStackBeatsItsSampleAndItsIntervalHolds) {
   }
   EXPECT_LT(stack_error, sample_error / 2);
   EXPECT_GE(inside, 276);
+}
+
+TEST(Model, LearnsFromAllRowsAfterATrialOnHalfOfThem) {
+  TrainingRows part = Correlated().training();
+  EXPECT_EQ(SplitOf(part).seen_rows, 20'000);
+  part.table_rows = 2'000'000;
+  EXPECT_EQ(SplitOf(part).seen_rows, 10'000);
+  const LearnedModel learned = Learn(part, {.budget = 64 << 10, .min_support = 10'000});
+  EXPECT_EQ(learned.min_support, 10'000);
+  const Model model(learned.bytes);
+  const std::vector<Range> ranges = {{0, 7, 7}, {1, 14, 14}};
+  const double truth = Correlated().Share(ranges);
+  EXPECT_NEAR(*model.Share(Where(model, ranges), kInclusionExclusion), truth, 1e-12);
+  EXPECT_NEAR(model.Share(Where(model, ranges)), truth, truth / 10);
 }
 
 TEST(Model, TheIntervalOfATableHeldWholeNeverMisses) {
