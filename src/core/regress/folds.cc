@@ -1,5 +1,6 @@
 #include "core/regress/folds.h"
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 
@@ -45,7 +46,37 @@ void AddColumn(const ValueColumn& column, std::span<uint64_t> sums) {
   }
 }
 
+bool JoinRepeatsRows(const CofactorMatrix& matrix, bool has_label) {
+  const auto columns = std::span(matrix.columns).first(has_label ? 1 : matrix.columns.size());
+  return std::ranges::all_of(columns, [](const Column& column) { return column.repeats > 0; });
+}
+
 }  // namespace
+
+bool AreLumpy(std::span<const Group> groups, bool has_label) {
+  std::vector<double> sizes;
+  double rows = 0;
+  double terms = 0;
+  for (const Group& group : groups) {
+    const CofactorMatrix& matrix = group.cofactors;
+    if (JoinRepeatsRows(matrix, has_label)) return false;
+    sizes.resize(std::max(sizes.size(), matrix.folds.size()));
+    for (size_t f = 0; f < matrix.folds.size(); ++f)
+      sizes[f] += static_cast<double>(matrix.folds[f].rows);
+    rows += static_cast<double>(matrix.rows.used);
+    terms += static_cast<double>(matrix.sums.size());
+  }
+  if (rows == 0 || sizes.size() < 2) return false;
+
+  // Where each row stands m times, chi-squared is about m times its degrees of freedom.
+  const double even = rows / static_cast<double>(sizes.size());
+  const auto degrees = static_cast<double>(sizes.size() - 1);
+  double chi_squared = 0;
+  for (const double size : sizes) chi_squared += (size - even) * (size - even) / even;
+  const double beyond_chance = degrees + 4 * std::sqrt(2 * degrees) + 15;
+  constexpr double kEnoughKindsPerTerm = 1000;
+  return chi_squared > beyond_chance && rows * degrees / chi_squared < kEnoughKindsPerTerm * terms;
+}
 
 std::span<const uint32_t> FoldChooser::Choose(std::span<const ValueColumn> columns, size_t rows) {
   sums_.assign(rows, 0);

@@ -8,6 +8,7 @@
 #include "core/base/interrupt.h"
 #include "core/join/row_counts.h"
 #include "core/regress/basis.h"
+#include "core/regress/folds.h"
 #include "core/regress/names.h"
 
 namespace ufl {
@@ -53,7 +54,12 @@ void UniteNames(std::vector<std::string>& names, const std::vector<std::string>&
   }
 }
 
-void CheckFolds(const CofactorMatrix& a, const CofactorMatrix& b) {
+void CheckFolds(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b) {
+  if (sign == Sign::kMinus && std::ranges::count(a.fold_by, kFoldByPosition) > 0) {
+    throw Error(ErrorKind::kInvalidParameter, "rows cannot be taken out of folds by position",
+                "The matrix's rows looked too much alike for their values to choose folds.",
+                "Compute both with fold_by set to a key.");
+  }
   if (a.folds.size() == b.folds.size() && a.fold_by == b.fold_by) return;
   const auto describe = [](const CofactorMatrix& matrix) {
     return matrix.folds.empty()
@@ -70,7 +76,7 @@ CofactorMatrix Concatenate(const CofactorMatrix& a, Sign sign, const CofactorMat
   if (a.weights != b.weights) RefuseMismatch("Their weights differ.");
   const std::vector<size_t> columns = MatchNames(ColumnNames(a), ColumnNames(b));
   if (a.features.size() != b.features.size()) RefuseMismatch("Their features differ.");
-  CheckFolds(a, b);
+  CheckFolds(a, sign, b);
   CofactorMatrix both{a.columns, a.features, a.terms, a.weights};
   both.fold_by = a.fold_by;
   for (size_t c = 0; c < columns.size(); ++c) {

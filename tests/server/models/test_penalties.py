@@ -81,6 +81,30 @@ def test_folds_are_even_where_rows_look_alike_and_hold_repeats_together(db):
     assert fold_sizes(db, repeated) == [3 * size for size in sizes]
 
 
+def test_equal_rows_without_a_key_are_spread_over_the_folds(db):
+    db.run(
+        """CREATE TABLE t AS SELECT i % 2 AS x, (i / 2 % 10 < 2 + 5 * (i % 2))::int AS y
+           FROM generate_series(1, 4000) i;
+           CREATE VIEW shown AS TABLE t; CREATE ROLE guest; GRANT SELECT ON shown TO guest"""
+    )
+    rmse = approx(((0.2 * 0.8 + 0.7 * 0.3) / 2) ** 0.5, rel=0.005)
+    matrix = "ufl_qa.cofactors('t', folds => 10)"
+    for source in ("'t'", "'TABLE t UNION ALL TABLE t'", "'TABLE t LIMIT 4000'", matrix):
+        lasso = f"ufl_qa.fit({source}, 'y', penalty => 'lasso')"
+        assert summary(db, "cv_rmse", lasso) == rmse
+        assert db.value(f"SELECT estimate FROM ufl_qa.coefficients({lasso}) WHERE term = 'x'") == (
+            approx(0.5, abs=0.01)
+        )
+    assert fold_sizes(db, f"{matrix} + {matrix}") == [2 * size for size in fold_sizes(db, matrix)]
+    with pytest.raises(psycopg2.errors.InvalidParameterValue, match="folds by position"):
+        db.run(f"SELECT {matrix} - {matrix}")
+    db.run(f"{PARALLEL}; SET min_parallel_table_scan_size = 0")
+    robust = "ufl_qa.fit('shown', 'y', folds => 10, std_errors => 'hc1')"
+    for role in ("NONE", "guest"):
+        db.run(f"SET ROLE {role}")
+        assert summary(db, "cv_rmse", robust) == rmse
+
+
 def test_a_hidden_column_does_not_choose_folds(db):
     db.run(
         """CREATE TABLE t AS SELECT i AS x, i * i AS y, 0 AS secret FROM generate_series(1, 200) i;

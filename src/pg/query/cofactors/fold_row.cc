@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/regress/folds.h"
 #include "pg/backend/lists.h"
 #include "pg/query/split/flatten.h"
 
@@ -14,6 +15,7 @@ extern "C" {
 #include <parser/parse_relation.h>
 #include <parser/parsetree.h>
 #include <utils/acl.h>
+#include <utils/fmgroids.h>
 #include <utils/rel.h>
 #include <utils/rls.h>
 }
@@ -21,7 +23,7 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-// The functions down to FindRow() may longjmp.
+// The functions down to WithPosition() may longjmp.
 
 // The entries of which every row of the join has a row.
 Bitmapset* UnpaddedEntries(Node* tree) {
@@ -114,6 +116,39 @@ List* FindRow(const Query* query, Node* label) {
   return row;
 }
 
+// Makes a query count its rows, and returns the count.
+Expr* NumberRows(Query* query) {
+  WindowClause* window = makeNode(WindowClause);
+  window->frameOptions = FRAMEOPTION_DEFAULTS;
+  window->winref = 1;
+  query->windowClause = lappend(NIL, window);
+  query->hasWindowFuncs = true;
+  WindowFunc* number = makeNode(WindowFunc);
+  number->winfnoid = F_ROW_NUMBER;
+  number->wintype = INT8OID;
+  number->winref = window->winref;
+  number->location = -1;
+  return As<Expr>(number);
+}
+
+// Adds an output: the row's place in its table if the caller may read that, or else in the source.
+Query* WithPosition(Query* query, Node* label) {
+  const int index = ChooseEntry(query, label);
+  const RangeTblEntry* entry = rt_fetch(index, query->rtable);
+  Expr* position = nullptr;
+  if (entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_FOREIGN_TABLE &&
+      MayRead(entry, SelfItemPointerAttributeNumber)) {
+    position = As<Expr>(makeVar(index, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0));
+  } else {
+    query = Wrap(query);
+    position = NumberRows(query);
+  }
+  const auto number = static_cast<AttrNumber>(list_length(query->targetList) + 1);
+  query->targetList = lappend(query->targetList,
+                              makeTargetEntry(position, number, pstrdup(kFoldByPosition), false));
+  return query;
+}
+
 bool IsWorthHashing(const TargetEntry* column) {
   const Oid type = Call([&] { return getBaseType(exprType(As<Node>(column->expr))); });
   return NumberKindOf(type) || IsCategoricalByDefault(type);
@@ -129,6 +164,10 @@ Query* WithFoldRow(const Query* query, CofactorOptions& options) {
   Node* label = nullptr;
   if (const auto& name = options.features.label)
     label = As<Node>(Nth<TargetEntry>(flat->targetList, FindColumn(names, *name, "label"))->expr);
+  if (options.folds_by_position) {
+    options.fold_row = {kFoldByPosition};
+    return Call([&] { return WithPosition(flat, label); });
+  }
 
   std::vector<TargetEntry*> row;
   std::ranges::copy_if(Each<TargetEntry>(Call([&] { return FindRow(flat, label); })),

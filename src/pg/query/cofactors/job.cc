@@ -1,5 +1,6 @@
 #include "pg/query/cofactors/job.h"
 
+#include "core/regress/folds.h"
 #include "core/regress/groups.h"
 #include "pg/backend/progress.h"
 #include "pg/query/cofactors/fold_row.h"
@@ -28,15 +29,22 @@ std::vector<Group> CofactorJob::SumAll() {
   for (const JoinNode& node : source.tree()) input_rows += source.Estimates(node.input).plan_rows;
   const Care first{.precise = options.precise || NeedsPrecision(spec, input_rows),
                    .reduced = MustReduce()};
-  return SumWithEnoughCare(first, [&](Care care) {
+  std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) {
     Attempt attempt = view ? Sum(care) : SumWithWorkers(*this, care);
     attempt.groups =
         MergeGroups(std::move(attempt.groups), request.group_columns, kLevelOrder, spec.max_terms);
     return attempt;
   });
+  folds_are_lumpy =
+      !options.fold_row.empty() && AreLumpy(groups, options.features.label.has_value());
+  return groups;
 }
 
-void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body) {
+namespace {
+
+// Returns whether the folds that it chose were lumpy.
+bool RunJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body) {
+  bool lumpy = false;
   if (options.folds > 1 && !options.fold_by)
     statement.query = WithFoldRow(statement.query, options);
   const CofactorRequest request(ColumnsOf(statement.query), options);
@@ -47,9 +55,19 @@ void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(Cofa
       if (options.method == Method::kMaterialized)
         job.view.emplace(job.source.tree(), job.source.sources());
       body(job);
+      lumpy = job.folds_are_lumpy;
       job.source.Close();
     });
   });
+  return lumpy;
+}
+
+}  // namespace
+
+void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body) {
+  if (!RunJob(statement, options, body)) return;
+  options.folds_by_position = true;
+  RunJob(statement, std::move(options), body);
 }
 
 void RefuseInSql(const CofactorOptions& options, const std::string& option) {

@@ -51,10 +51,12 @@ struct CofactorJob {
   FactorizedSource source;
   CofactorSpec spec;
   std::optional<FactorizedView> view;  // If there is one, it is summed in place of the source.
+  bool folds_are_lumpy = false;        // Set by SumAll(), unless the user chose them.
 };
 
 // Runs `body` read-only and under one snapshot. If an expression fails for a row that the join may
-// drop, it runs again on a job that takes more care.
+// drop, it runs again on a job that takes more care. Where equal rows crowd into folds, it runs
+// again with folds by position.
 void WithJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body);
 
 // Raises an error if an option that needs a job comes with the method that has none.

@@ -29,6 +29,7 @@ struct CofactorOptions {
   std::optional<std::string> fold_by;
   // In place of fold_by: the names of outputs that were added after the source's own.
   std::vector<std::string> fold_row;
+  bool folds_by_position = false;  // For rows whose values don't tell them apart.
   Method method = Method::kStreamed;
   bool precise = false;  // Even if a fit of these rows would not need it.
 };
