@@ -105,6 +105,31 @@ def test_a_key_leaves_the_budget_to_the_sets_beside_it(db):
     assert db.value(STACK, query) == pytest.approx(db.value(query.replace("*", "count(*)")))
 
 
+def test_the_itemsets_of_matrices_are_clauses_too(db):
+    db.run(
+        """CREATE TABLE t AS SELECT ARRAY[[1, nullif(i % 2, 0)]] AS m FROM generate_series(1, 50) i;
+           SELECT ufl_qa.learn('t')"""
+    )
+    itemsets = db.run("SELECT * FROM ufl_qa.itemsets('t')")
+    assert 25 in [count for _, count in itemsets]
+    for items, count in itemsets:
+        assert db.value(f"SELECT count(*) FROM t WHERE {' AND '.join(items)}") == count
+
+
+def test_planning_sees_new_rows_without_unpacking_their_long_arrays(db):
+    db.run(
+        """CREATE TABLE t WITH (autovacuum_enabled = off) AS
+           SELECT i % 10 AS a, i % 20 AS b, '{}'::int[] AS parts FROM generate_series(1, 5000) i;
+           ALTER TABLE t ALTER parts SET STORAGE EXTERNAL; ANALYZE t; SELECT ufl_qa.learn('t');
+           INSERT INTO t SELECT 1, 2, array_fill(i, '{1000}') FROM generate_series(1, 1000) i"""
+    )
+    read = "SELECT pg_stat_get_xact_blocks_fetched(reltoastrelid) FROM pg_class WHERE relname = 't'"
+    db.run("BEGIN")
+    before = db.value(read)
+    assert db.plan("SELECT * FROM t WHERE a = 1 AND b = 2")["Plan Rows"] > 500
+    assert db.value(read) == before
+
+
 def test_rare_elements_are_planned_as_rare_and_never_counted_by_the_model(db):
     db.run(
         """CREATE TABLE t AS SELECT ARRAY[i, i + 1] AS parts FROM generate_series(1, 40000) i;

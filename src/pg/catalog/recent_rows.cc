@@ -13,6 +13,7 @@ namespace {
 // A query waits for this, so it must take about a millisecond.
 constexpr size_t kRows = 256;
 constexpr int kMostColumns = 100;
+constexpr size_t kWidestArray = 512;
 constexpr size_t kBudget = 32 << 10;
 
 }  // namespace
@@ -26,9 +27,12 @@ std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first
   }
   // Another extension may have told the planner of pages that don't exist.
   if (end_page > PageCount(relation.get())) return nullptr;
-  const RowSample sample =
-      SampleRows(relation.get(), GetActiveSnapshot(),
-                 {.first_page = first_page, .end_page = end_page, .rows = kRows, .pages = kPages});
+  const RowSample sample = SampleRows(relation.get(), GetActiveSnapshot(),
+                                      {.first_page = first_page,
+                                       .end_page = end_page,
+                                       .rows = kRows,
+                                       .pages = kPages,
+                                       .widest_array = kWidestArray});
   if (sample.training.rows == 0) return nullptr;
   try {
     return std::make_shared<RecentRows>(sample, end_page - first_page);

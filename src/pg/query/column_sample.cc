@@ -59,13 +59,15 @@ void Sort(const ColumnType& type, const std::string_view* values, SortItem* item
 
 }  // namespace
 
-ColumnSample::ColumnSample(const ColumnType& type) : type_(type) {
+ColumnSample::ColumnSample(const ColumnType& type, size_t widest_array)
+    : type_(type), widest_array_(widest_array) {
   if (const ColumnType elements = type.Elements(); elements.ordered) {
-    elements_ = std::make_unique<ColumnSample>(elements);
+    elements_ = std::make_unique<ColumnSample>(elements, widest_array);
   }
 }
 
 void ColumnSample::AddElements(Datum array) {
+  if (toast_raw_datum_size(array) > widest_array_) return DropValues();
   const std::optional<ArrayElements> elements = ElementsOf(array, kMostElementsInRow);
   if (!elements) return DropValues();
   for (int i = 0; i < elements->count; ++i) elements_->Add(elements->values[i], elements->nulls[i]);

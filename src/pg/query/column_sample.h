@@ -14,7 +14,7 @@ namespace ufl::pg {
 // The values of one column in the sampled rows. Everything here throws.
 class ColumnSample {
  public:
-  explicit ColumnSample(const ColumnType& type);
+  ColumnSample(const ColumnType& type, size_t widest_array);
 
   // No longer ordered once its values were too wide to keep.
   [[nodiscard]] const ColumnType& type() const { return type_; }
@@ -36,6 +36,7 @@ class ColumnSample {
   [[nodiscard]] estimate::RankedColumn NumberByBytes() const;
 
   ColumnType type_;
+  size_t widest_array_;
   Vector<char> bytes_;
   Vector<uint32_t> ends_;
   Vector<bool> nulls_;

@@ -21,7 +21,7 @@ constexpr size_t kMostValueBytes = 256 << 20;
 
 class Sampler {
  public:
-  Sampler(Relation relation, Snapshot snapshot)
+  Sampler(Relation relation, Snapshot snapshot, size_t widest_array)
       : relation_(relation),
         snapshot_(snapshot),
         ring_(Call([] { return GetAccessStrategy(BAS_BULKREAD); })),
@@ -31,7 +31,7 @@ class Sampler {
       const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), i);
       // A DBA who keeps a column's values out of the statistics means ours too.
       if (attribute.attisdropped || attribute.attstattarget == 0) continue;
-      columns_.emplace_back(ColumnType::Of(attribute));
+      columns_.emplace_back(ColumnType::Of(attribute), widest_array);
     }
   }
 
@@ -108,7 +108,7 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
   const BlockNumber pages = design.end_page - design.first_page;
   std::vector<BlockNumber> blocks = SpreadPages(pages, design.pages);
   for (BlockNumber& block : blocks) block += design.first_page;
-  Sampler sampler(relation, snapshot);
+  Sampler sampler(relation, snapshot, design.widest_array);
   const std::vector<uint32_t> counts = sampler.CountRows(blocks);
   const uint64_t found = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
   if (found == 0) return {};

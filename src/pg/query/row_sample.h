@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 #include "core/estimate/training.h"
@@ -24,6 +25,8 @@ struct SampleDesign {
   // It takes at most so many rows, from so many pages.
   size_t rows;
   size_t pages;
+  // A column with an array of more bytes keeps no elements.
+  size_t widest_array = SIZE_MAX;
 };
 
 // Draws from the rows of a heap table that `snapshot` sees. The same pages give the same rows.

@@ -41,7 +41,7 @@ std::optional<std::string> ClauseOf(estimate::Item item, Oid table, const Learne
       Call([&] { return quote_identifier(get_attname(table, type.number, false)); });
   if (array != nullptr) {
     const uint32_t cell = item.column - array->first_item;
-    if (cell == 0) return "array_position(" + name + ", NULL) IS NOT NULL";
+    if (cell == 0) return "num_nulls(VARIADIC " + name + ") > 0";
     const ColumnType element = type.Elements();
     return Call([&] { return Literal(element, array->elements.LargestValue(cell)); }) +
            (" = ANY (" + name + ")");
