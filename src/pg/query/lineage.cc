@@ -235,10 +235,14 @@ std::vector<std::string> TraceColumn(Oid relation, const std::string& name) {
   return tracer.NamesOf(tracer.same);
 }
 
-std::vector<std::string> TraceValue(const Query* query, Node* value, const std::string& name) {
+std::vector<std::string> TraceValue(std::span<const Query* const> queries, Node* value,
+                                    const std::string& name) {
   Tracer tracer;
   tracer.Begin(name);
-  tracer.Follow({query, nullptr}, value);
+  std::vector<Scope> scopes(queries.size());
+  for (size_t i = 0; i < scopes.size(); ++i)
+    scopes[i] = {queries[i], i + 1 < scopes.size() ? &scopes[i + 1] : nullptr};
+  if (!scopes.empty()) tracer.Follow(scopes.front(), value);
   return tracer.NamesOf(tracer.same);
 }
 

@@ -29,9 +29,10 @@ void NoteLineage(const Query* query, std::span<Group> groups);
 // Lineage::same for a column of a table or a view.
 [[nodiscard]] std::vector<std::string> TraceColumn(Oid relation, const std::string& name);
 
-// The same for an expression of a query that the planner is working on.
-[[nodiscard]] std::vector<std::string> TraceValue(const Query* query, Node* value,
-                                                  const std::string& name);
+// The same for an expression of a query that the planner is working on. It is the first of
+// `queries`, and those that enclose it follow.
+[[nodiscard]] std::vector<std::string> TraceValue(std::span<const Query* const> queries,
+                                                  Node* value, const std::string& name);
 
 // Raises an error if a column with that Lineage::same is not what a model was fitted to.
 void CheckLineage(const Column& fitted, std::span<const std::string> same);

@@ -116,6 +116,9 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
         keep(sales, f"ufl_qa.fit(ufl_qa.cofactors('{view}'), 'y')::text::ufl_qa.model")
         for rows in (view, f"(SELECT 1 AS one, * FROM {view})", f"(TABLE {view} LIMIT 99)"):
             assert sales.value(f"SELECT count(ufl_qa.predict(model, t)) FROM kept, {rows} t") == 60
+            for level, count in (("0.9", 60), ("NULL", 0)):
+                bounds = f"ufl_qa.predict_interval(model, t, {level})"
+                assert sales.value(f"SELECT count(low) FROM kept, {rows} t, {bounds}") == count
         assert sales.value(f"SELECT rows_used FROM kept, ufl_qa.evaluate(model, '{view}')") == 60
         for use in (
             "ufl_qa.predict(model, t) FROM kept, visits t",
@@ -124,6 +127,9 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
             "ufl_qa.predict(model, t) FROM kept, (SELECT * FROM bare LIMIT 3) t",
             "ufl_qa.predict(model, to_jsonb(t)) FROM kept, visits t",
             "ufl_qa.predict_interval(model, t) FROM kept, visits t",
+            "ufl_qa.predict_interval(model, t) FROM kept, (TABLE visits) t",
+            "low FROM kept, (TABLE visits LIMIT 3) t, ufl_qa.predict_interval(model, t, 0.9)",
+            "(SELECT ufl_qa.predict(model, t) FROM kept) FROM (TABLE visits) t",
             "ufl_qa.evaluate(model, 'visits') FROM kept",
         ):
             with pytest.raises(

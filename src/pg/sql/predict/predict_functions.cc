@@ -19,7 +19,9 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-constexpr int kFirstColumnArgument = 4;
+// In the functions that take bare columns, these are the model and what describes the columns.
+constexpr int kLeadingArguments = 4;
+constexpr int kIntervalOptions = 2;
 
 // The readers return the scorer with the row's inputs, or null if some are missing.
 using Reader = Scorer* (*)(FunctionCallInfo);
@@ -74,26 +76,26 @@ Scorer* ReadRecord(FunctionCallInfo fcinfo) {
   return Read(cache, PG_GETARG_DATUM(0), row);
 }
 
-void DescribeColumns(FunctionCallInfo fcinfo, ScorerCache& cache) {
+void DescribeColumns(FunctionCallInfo fcinfo, int first, ScorerCache& cache) {
   const Arguments arguments(fcinfo);
   const auto texts = [&](const char* name) {
     return arguments.Texts(name).value_or(std::vector<std::string>());
   };
   cache.shape = {DatumGetObjectId(arguments.Get("row_type")), texts("names"), {}, texts("origins")};
-  if (get_fn_expr_variadic(fcinfo->flinfo) ||
-      std::ssize(cache.shape.names) != PG_NARGS() - kFirstColumnArgument) {
+  if (get_fn_expr_variadic(fcinfo->flinfo) || std::ssize(cache.shape.names) != PG_NARGS() - first) {
     throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
   }
-  for (int i = kFirstColumnArgument; i < PG_NARGS(); ++i)
+  for (int i = first; i < PG_NARGS(); ++i)
     cache.shape.types.push_back(Call([&] { return get_fn_expr_argtype(fcinfo->flinfo, i); }));
   cache.shape_identity = 1;
 }
 
+template <int first>
 Scorer* ReadColumns(FunctionCallInfo fcinfo) {
   if (PG_ARGISNULL(0)) return nullptr;
   ScorerCache& cache = ScorerCache::Of(fcinfo);
-  if (cache.shape_identity == 0) DescribeColumns(fcinfo, cache);
-  return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + kFirstColumnArgument);
+  if (cache.shape_identity == 0) DescribeColumns(fcinfo, first, cache);
+  return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
 }
 
 // Where the row is written as to_jsonb(t) or the like, the type of t.
@@ -155,9 +157,11 @@ Datum Predict(FunctionCallInfo fcinfo, Reader read) {
   PG_RETURN_FLOAT8(prediction);
 }
 
-Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
-  const double level = PG_GETARG_FLOAT8(2);
-  const double weight = PG_GETARG_FLOAT8(3);
+Datum PredictInterval(FunctionCallInfo fcinfo, Reader read, int level_argument = 2) {
+  if (PG_ARGISNULL(0) || PG_ARGISNULL(level_argument) || PG_ARGISNULL(level_argument + 1))
+    PG_RETURN_NULL();
+  const double level = PG_GETARG_FLOAT8(level_argument);
+  const double weight = PG_GETARG_FLOAT8(level_argument + 1);
   if (!(level > 0 && level < 1))
     throw Error(ErrorKind::kInvalidParameter, "level must lie between 0 and 1");
   if (!(weight > 0)) throw Error(ErrorKind::kInvalidParameter, "weight must be positive");
@@ -183,10 +187,14 @@ Datum PredictInterval(FunctionCallInfo fcinfo, Reader read) {
 UFL_SQL_FUNCTION(ufl_qa_predict_record) { return Predict(fcinfo, ReadRecord); }
 UFL_SQL_FUNCTION(ufl_qa_predict_jsonb) { return Predict(fcinfo, ReadJsonb); }
 UFL_SQL_FUNCTION(ufl_qa_predict_text) { return Predict(fcinfo, ReadText); }
-UFL_SQL_FUNCTION(ufl_qa_predict_columns) { return Predict(fcinfo, ReadColumns); }
+UFL_SQL_FUNCTION(ufl_qa_predict_columns) { return Predict(fcinfo, ReadColumns<kLeadingArguments>); }
 
 UFL_SQL_FUNCTION(ufl_qa_predict_interval_record) { return PredictInterval(fcinfo, ReadRecord); }
 UFL_SQL_FUNCTION(ufl_qa_predict_interval_jsonb) { return PredictInterval(fcinfo, ReadJsonb); }
 UFL_SQL_FUNCTION(ufl_qa_predict_interval_text) { return PredictInterval(fcinfo, ReadText); }
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_columns) {
+  return PredictInterval(fcinfo, ReadColumns<kLeadingArguments + kIntervalOptions>,
+                         kLeadingArguments);
+}
 
 }  // namespace ufl::pg

@@ -1,6 +1,7 @@
 // Building a record for each row would cost more than the prediction, and an anonymous one forgets
 // where its columns came from. So the planner is told to turn predict(model, t) into
-// predict_columns(model, t's type, its names, their origins, t.a, t.b, …).
+// predict_columns(model, t's type, its names, their origins, t.a, t.b, …), and likewise
+// predict_interval.
 
 #include <array>
 
@@ -73,12 +74,20 @@ Columns ColumnsOf(PlannerInfo* root, Node* row) {
 }
 
 FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* values) {
-  const std::array<Oid, kLeadingArguments + 1> types = {
-      exprType(Nth<Node>(predict->args, 0)), REGTYPEOID, TEXTARRAYOID, TEXTARRAYOID, ANYOID};
-  const Oid function =
-      GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum("predict_columns"),
-                      PointerGetDatum(buildoidvector(types.data(), types.size())),
-                      ObjectIdGetDatum(get_func_namespace(predict->funcid)));
+  List* options = list_copy_tail(predict->args, 2);  // An interval's level and weight.
+  std::array<Oid, kLeadingArguments + 3> types = {exprType(Nth<Node>(predict->args, 0)),
+                                                  REGTYPEOID,
+                                                  TEXTARRAYOID,
+                                                  TEXTARRAYOID,
+                                                  FLOAT8OID,
+                                                  FLOAT8OID};
+  const int fixed = kLeadingArguments + list_length(options);
+  if (fixed >= std::ssize(types) || fixed + list_length(values) > FUNC_MAX_ARGS) return nullptr;
+  types[fixed] = ANYOID;
+  const char* name = options == NIL ? "predict_columns" : "predict_interval_columns";
+  const Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
+                                       PointerGetDatum(buildoidvector(types.data(), fixed + 1)),
+                                       ObjectIdGetDatum(get_func_namespace(predict->funcid)));
   if (!OidIsValid(function)) return nullptr;
   const Datum row_type = ObjectIdGetDatum(exprType(Nth<Node>(predict->args, 1)));
   List* arguments =
@@ -87,7 +96,8 @@ FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* va
   for (const Datum texts : {names, origins})
     arguments =
         lappend(arguments, makeConst(TEXTARRAYOID, -1, InvalidOid, -1, texts, false, false));
-  return makeFuncExpr(function, FLOAT8OID, list_concat(arguments, values), InvalidOid, InvalidOid,
+  return makeFuncExpr(function, predict->funcresulttype,
+                      list_concat(list_concat(arguments, options), values), InvalidOid, InvalidOid,
                       COERCE_EXPLICIT_CALL);
 }
 
@@ -95,16 +105,17 @@ FuncExpr* Simplify(const SupportRequestSimplify* request) {
   Node* row = Nth<Node>(request->fcall->args, 1);
   const Columns columns = Call([&] { return ColumnsOf(request->root, row); });
   const int count = list_length(columns.values);
-  if (count == 0 || count + kLeadingArguments > FUNC_MAX_ARGS) return nullptr;
-  const bool traces =
-      QueryOf(request->root) != nullptr && Call([&] { return exprType(row); }) == RECORDOID;
+  if (count == 0) return nullptr;
+  const bool traces = Call([&] { return exprType(row); }) == RECORDOID;
+  std::vector<const Query*> queries;
+  for (const PlannerInfo* root = request->root; QueryOf(root) != nullptr; root = root->parent_root)
+    queries.push_back(root->parse);
   std::vector<std::string> names;
   std::vector<std::string> origins;
   for (int c = 0; c < count; ++c) {
     const std::string& name = names.emplace_back(strVal(list_nth(columns.names, c)));
     if (!traces) continue;
-    for (const std::string& relation :
-         TraceValue(request->root->parse, Nth<Node>(columns.values, c), name))
+    for (const std::string& relation : TraceValue(queries, Nth<Node>(columns.values, c), name))
       origins.insert(origins.end(), {name, relation});
   }
   const Datum name_array = TextArrayDatum(names);
