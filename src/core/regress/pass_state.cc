@@ -63,8 +63,7 @@ void PassState<Scalar>::TakeChunk(size_t node, const JoinedRows& joined,
   const size_t size = picks.size();
   const bool unbroken = IsUnbroken();
   child_keys.resize(joined.child_keys.size());
-  picked_keys_.resize(std::max(picked_keys_.size(), child_keys.size()),
-                      std::vector<uint32_t>(kChunkRows));
+  if (picked_keys_.size() < child_keys.size()) picked_keys_.resize(child_keys.size());
   for (size_t c = 0; c < child_keys.size(); ++c) {
     const uint32_t* keys = joined.child_keys[c].data();
     if (!unbroken)
@@ -101,6 +100,9 @@ void PassState<Scalar>::WriteOwn(size_t node, size_t column, uint32_t group) {
         const double* high = values.high + rows.front();
         for (size_t r = 0; r < rows.size(); ++r)
           view.Store(r, column, Shifted<Scalar>(high[r], by));
+      } else if (values.low == nullptr) {
+        for (size_t r = 0; r < rows.size(); ++r)
+          view.Store(r, column, Shifted<Scalar>(values.high[rows[r]], by));
       } else {
         for (size_t r = 0; r < rows.size(); ++r)
           view.Store(r, column, Shifted<Scalar>(NumberAt(values, rows[r]), by));

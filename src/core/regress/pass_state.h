@@ -2,6 +2,7 @@
 
 // What the pass up the tree and the pass down it share. See pass_layout.h for the method.
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -85,7 +86,7 @@ class PassState {
   // Whether the chunk is a run of the batch's rows, as it is when none is dropped.
   [[nodiscard]] bool IsUnbroken() const { return picks.back() - picks.front() + 1 == picks.size(); }
 
-  std::vector<std::vector<uint32_t>> picked_keys_;
+  std::vector<std::array<uint32_t, kChunkRows>> picked_keys_;
 };
 
 extern template class PassState<double>;

@@ -11,7 +11,7 @@
 
 namespace ufl::pg {
 
-constexpr size_t kBatchRows = 1024;
+constexpr size_t kBatchRows = 1280;
 
 // One column of a batch of rows, as the server's values.
 struct DatumColumn {

@@ -31,7 +31,7 @@ class PageReader {
 
  private:
   // The server tracks eight pins cheaply, and the ring of buffers must keep turning.
-  static constexpr size_t kPagesPerBatch = 5;
+  static constexpr size_t kPagesPerBatch = 7;
 
   Buffer Pin(BlockNumber block);
   void AddVisibleTuples(Buffer buffer, BlockNumber block);
