@@ -251,6 +251,18 @@ def test_observing_fails_no_query_on_an_operand_that_it_never_reaches(owner):
     assert owner.value(SEEN) == 1
 
 
+def test_an_observing_reader_does_not_wait_for_the_store(db, owner):
+    owner.run(f"SET ufl_qa.observe = on; EXPLAIN {QUERIES[9]}")
+    db.run("BEGIN; REINDEX TABLE ufl_qa.store")
+    rescue = threading.Timer(10, owner.connection.cancel)  # A commit has no statement_timeout.
+    rescue.start()
+    owner.run(QUERIES[9])
+    rescue.cancel()
+    db.run("COMMIT")
+    owner.run(QUERIES[9])
+    assert owner.value(SEEN) == 2
+
+
 def test_an_observing_reader_waits_for_no_standby(db, owner):
     owner.run("SET ufl_qa.observe = on")
     db.run("ALTER SYSTEM SET synchronous_standby_names = 'absent'")

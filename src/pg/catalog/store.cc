@@ -14,6 +14,7 @@ extern "C" {
 #include <access/stratnum.h>
 #include <access/xact.h>
 #include <catalog/indexing.h>
+#include <storage/lmgr.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
 #include <utils/snapmgr.h>
@@ -92,6 +93,13 @@ std::optional<StoredSection> ReadSection(Oid table, Section section) {
   });
   if (parts == 0 || !whole || read.bytes.size() != total) return std::nullopt;
   return read;
+}
+
+bool TryLockStore() {
+  return std::ranges::all_of(std::array{"store", "store_key"}, [](const char* name) {
+    const Oid relation = OwnRelation(name);
+    return Call([&] { return ConditionalLockRelationOid(relation, RowExclusiveLock); });
+  });
 }
 
 void ReplaceSection(Oid table, Section section, int64_t generation,

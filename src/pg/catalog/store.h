@@ -26,6 +26,8 @@ struct StoredSection {
 // replaced meanwhile; an invalidation of the table then follows.
 [[nodiscard]] std::optional<StoredSection> ReadSection(Oid table, Section section);
 
+// Takes the locks that ReplaceSection needs, or returns false if it would have to wait.
+[[nodiscard]] bool TryLockStore();
 // With no bytes it only deletes. Cached models and plans of the table are invalidated everywhere.
 void ReplaceSection(Oid table, Section section, int64_t generation, std::span<const uint8_t> bytes);
 void EraseStored(Oid table);

@@ -7,6 +7,7 @@
 #include "pg/catalog/model_cache.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/store.h"
 #include "pg/catalog/tuning.h"
 #include "pg/planner/observations.h"
 
@@ -38,6 +39,7 @@ bool has_news = false;
 void Store(Oid table, const std::string& name, Batch& batch) {
   const ScratchContext scratch;
   if (!Call([&] { return ConditionalLockRelationOid(table, kLearningLock); })) return;
+  if (!TryLockStore()) return;
   const std::vector<estimate::Example> examples = std::exchange(batch.examples, {});
   const std::shared_ptr<const LearnedTable> learned = FindLearnedTable(table);
   if (!learned) return;
