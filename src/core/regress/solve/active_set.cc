@@ -1,11 +1,25 @@
 #include "core/regress/solve/active_set.h"
 
+#include <Eigen/Core>
+#include <Eigen/Jacobi>
 #include <algorithm>
 #include <cmath>
 
 #include "core/base/interrupt.h"
 
 namespace ufl {
+namespace {
+
+using RowMajor = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+// The first rows and columns of a square.
+auto Corner(const Square& square, size_t size) {
+  const std::span<const double> first_row = square[0];
+  return Eigen::Map<RowMajor, 0, Eigen::OuterStride<>>(
+      const_cast<double*>(first_row.data()), size, size, Eigen::OuterStride<>(first_row.size()));
+}
+
+}  // namespace
 
 double ActiveSet::Pivot(size_t coefficient, double explained) const {
   constexpr double kLeastShare = 1e-14;
@@ -47,32 +61,24 @@ void ActiveSet::RemoveAt(size_t position) {
   const size_t size = members_.size() - 1;
   for (size_t k = 0; k <= size; ++k)
     std::shift_left(&upper_[k][position], upper_[k].data() + size + 1, 1);
+  auto factor = Corner(upper_, size + 1);
   for (size_t k = position; k < size; ++k) {
-    const std::span<double> a = upper_[k];
-    const std::span<double> b = upper_[k + 1];
-    const double length = std::hypot(a[k], b[k]);
-    const double cosine = a[k] / length;
-    const double sine = b[k] / length;
-    for (size_t j = k; j < size; ++j) {
-      const double first = a[j];
-      a[j] = cosine * first + sine * b[j];
-      b[j] = cosine * b[j] - sine * first;
-    }
+    Eigen::JacobiRotation<double> rotation;
+    rotation.makeGivens(factor(k, k), factor(k + 1, k));
+    factor.middleCols(k, size - k).applyOnTheLeft(k, k + 1, rotation.adjoint());
   }
   members_.erase(members_.begin() + static_cast<ptrdiff_t>(position));
 }
 
 void ActiveSet::SolveLower(std::span<double> x) const {
-  for (size_t k = 0; k < x.size(); ++k) {
-    x[k] *= 1 / upper_[k][k];
-    AddScaled(upper_[k].subspan(k + 1, x.size() - k - 1), -x[k], x.data() + k + 1);
-  }
+  Eigen::Map<Eigen::VectorXd> solution(x.data(), x.size());
+  Corner(upper_, x.size()).transpose().triangularView<Eigen::Lower>().solveInPlace(solution);
 }
 
 void ActiveSet::Solve(std::span<double> x) const {
   SolveLower(x);
-  for (size_t k = x.size(); k-- > 0;)
-    x[k] = (x[k] - Dot(x.subspan(k + 1), upper_[k].data() + k + 1)) * (1 / upper_[k][k]);
+  Eigen::Map<Eigen::VectorXd> solution(x.data(), x.size());
+  Corner(upper_, x.size()).triangularView<Eigen::Upper>().solveInPlace(solution);
 }
 
 }  // namespace ufl
