@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/base/interrupt.h"
+#include "core/base/triangle.h"
 #include "core/estimate/binned_rows.h"
 #include "core/estimate/bit_stream.h"
 
@@ -20,12 +21,12 @@ constexpr size_t kNoParent = SIZE_MAX;
 class PairCounts {
  public:
   PairCounts(const BinnedRows& binned, size_t rows)
-      : binned_(binned), counts_(Place(binned.bins(), 0)) {
+      : binned_(binned), counts_(TrianglePlace(binned.bins(), 0)) {
     for (size_t row = 0; row < rows; ++row) {
       Poll();
       const std::span<const uint32_t> bins = binned.Row(row);
       for (size_t i = 0; i < bins.size(); ++i) {
-        uint32_t* line = &counts_[Place(bins[i], 0)];
+        uint32_t* line = &counts_[TrianglePlace(bins[i], 0)];
         for (size_t j = 0; j <= i; ++j) ++line[bins[j]];
       }
     }
@@ -39,17 +40,14 @@ class PairCounts {
     for (size_t i = down.first; i < down.end(); ++i) {
       for (size_t j = across.first; j < across.end(); ++j) {
         joint.push_back(Completed(down, i, [&](size_t left) {
-          return Completed(across, j, [&](size_t right) {
-            return counts_[Place(std::max(left, right), std::min(left, right))];
-          });
+          return Completed(across, j,
+                           [&](size_t right) { return counts_[TrianglePlace(left, right)]; });
         }));
       }
     }
   }
 
  private:
-  static size_t Place(size_t high, size_t low) { return high * (high + 1) / 2 + low; }
-
   // A bin that rows omit has those that the column's other bins leave.
   template <class Count>
   static uint32_t Completed(const BinnedColumn& column, size_t bin, const Count& count) {

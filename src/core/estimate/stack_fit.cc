@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/base/interrupt.h"
+#include "core/base/triangle.h"
 
 namespace ufl::estimate {
 namespace {
@@ -16,14 +17,10 @@ constexpr double kMemory = 10'000;
 constexpr double kInertia = 4;
 constexpr int kSweeps = 2000;
 
-constexpr size_t Place(size_t i, size_t j) {
-  return std::max(i, j) * (std::max(i, j) + 1) / 2 + std::min(i, j);
-}
-
 template <class Matrix, class Values>
 void AddProducts(const Values& values, Matrix& sums) {
   for (size_t i = 0; i < values.size(); ++i) {
-    for (size_t j = 0; j <= i; ++j) sums[Place(i, j)] += values[i] * values[j];
+    for (size_t j = 0; j <= i; ++j) sums[TrianglePlace(i, j)] += values[i] * values[j];
   }
 }
 
@@ -108,10 +105,10 @@ MemberWeights SumFit::Solve() const {
       for (size_t from = 0; from < to; ++from) {
         double slope = 0;
         for (size_t k = 0; k < weights.size(); ++k) {
-          slope += (products[Place(from, k)] - products[Place(to, k)]) * weights[k];
+          slope += (products[TrianglePlace(from, k)] - products[TrianglePlace(to, k)]) * weights[k];
         }
-        const double bend =
-            products[Place(to, to)] + products[Place(from, from)] - 2 * products[Place(to, from)];
+        const double bend = products[TrianglePlace(to, to)] + products[TrianglePlace(from, from)] -
+                            2 * products[TrianglePlace(to, from)];
         if (!(bend > 0) || std::isnan(slope / bend)) continue;
         const double moved = std::clamp(slope / bend, -weights[to], weights[from]);
         weights[to] += moved;
@@ -132,13 +129,13 @@ double Loss(std::span<const Example> examples, const Blend& blend) {
 void BlendFit::Add(std::span<const Example> examples) {
   if (examples.empty()) return;
   const double pull = kInertia * Loss(examples, blend) / examples.size() / (seen + examples.size());
-  for (size_t i = 0; i < kBlendParameters; ++i) curvature[Place(i, i)] += pull;
+  for (size_t i = 0; i < kBlendParameters; ++i) curvature[TrianglePlace(i, i)] += pull;
   Age(seen, curvature, examples.size());
   blend = Minimize(blend, [&](const Blend& other) {
     double earlier = 0;
     for (size_t i = 0; i < kBlendParameters; ++i) {
       for (size_t j = 0; j < kBlendParameters; ++j) {
-        earlier += (other[i] - blend[i]) * curvature[Place(i, j)] * (other[j] - blend[j]);
+        earlier += (other[i] - blend[i]) * curvature[TrianglePlace(i, j)] * (other[j] - blend[j]);
       }
     }
     return std::max(earlier, 0.0) + Loss(examples, other);

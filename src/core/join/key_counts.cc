@@ -45,9 +45,7 @@ void KeyCounts::Multiply(std::span<const uint32_t> keys, RowCounts& row_counts) 
     return;
   }
   for (size_t i = 0; i < keys.size(); ++i) {
-    int64_t product = 0;
-    counts[i] =
-        __builtin_mul_overflow(counts[i], counts_[keys[i]], &product) ? kCountless : product;
+    counts[i] = MultiplyCounts(counts[i], counts_[keys[i]]);
   }
 }
 

@@ -14,6 +14,10 @@ constexpr int64_t kCountless = INT64_MAX;
   return __builtin_add_overflow(a, b, &a) ? kCountless : a;
 }
 
+[[nodiscard]] inline int64_t MultiplyCounts(int64_t a, int64_t b) {
+  return __builtin_mul_overflow(a, b, &a) ? kCountless : a;
+}
+
 // An error if the count has overflowed.
 [[nodiscard]] int64_t CheckedCount(int64_t count);
 

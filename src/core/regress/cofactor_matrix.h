@@ -11,6 +11,7 @@
 #include "core/base/double_double.h"
 #include "core/base/function_ref.h"
 #include "core/base/memory.h"
+#include "core/base/triangle.h"
 
 namespace ufl {
 
@@ -81,19 +82,14 @@ class SymmetricMatrix {
   }
 
   [[nodiscard]] size_t size() const { return size_; }
-  DoubleDouble& operator()(size_t i, size_t j) { return cells_[Place(i, j)]; }
-  DoubleDouble operator()(size_t i, size_t j) const { return cells_[Place(i, j)]; }
+  DoubleDouble& operator()(size_t i, size_t j) { return cells_[TrianglePlace(i, j)]; }
+  DoubleDouble operator()(size_t i, size_t j) const { return cells_[TrianglePlace(i, j)]; }
   [[nodiscard]] std::span<DoubleDouble> cells() { return cells_; }
   [[nodiscard]] std::span<const DoubleDouble> cells() const { return cells_; }
 
   friend bool operator==(const SymmetricMatrix&, const SymmetricMatrix&) = default;
 
  private:
-  static size_t Place(size_t i, size_t j) {
-    const size_t row = std::max(i, j);
-    return row * (row + 1) / 2 + std::min(i, j);
-  }
-
   size_t size_ = 0;
   Vector<DoubleDouble> cells_;
 };

@@ -8,10 +8,6 @@
 namespace ufl {
 namespace {
 
-int64_t MultiplyCounts(int64_t a, int64_t b) {
-  return __builtin_mul_overflow(a, b, &a) ? kCountless : a;
-}
-
 struct Spread {
   double mean = 0;
   double variance = 0;
