@@ -110,15 +110,42 @@ class DownVisitor final : public JoinVisitor {
     return grouped_ ? 0 : (group - 1) * state_.walk.key_count(node);
   }
 
-  void VisitRootByFold(const JoinedRows& joined) {
-    RowCounts& counts = state_.counts;
-    const size_t size = counts.size();
+  // Leaves each fold's rows in `picks_`, a batch's size apart, and returns where they end. Sorting
+  // leaves the memory idle, so it also fetches the slots of the child that has the most.
+  std::array<uint32_t*, kMostFolds> SortByFold(const JoinedRows& joined) {
+    const size_t size = state_.counts.size();
     const std::span<const uint32_t> folds = state_.reader.ReadFolds(size);
     std::array<uint32_t*, kMostFolds> ends{};
     picks_.resize(state_.spec.folds * size);
     for (size_t fold = 0; fold < state_.spec.folds; ++fold) ends[fold] = &picks_[fold * size];
-    for (const uint32_t row : counts.NonzeroRows()) *ends[folds[row]]++ = row;
+    const auto sort = [&](const auto& prefetch) {
+      for (const uint32_t row : state_.counts.NonzeroRows()) {
+        const uint32_t fold = folds[row];
+        *ends[fold]++ = row;
+        prefetch(fold, row);
+      }
+    };
 
+    const std::vector<size_t>& children = state_.tree[0].children;
+    const auto largest =
+        std::ranges::max_element(children, {}, [&](size_t c) { return outside_[c].means.rows(); });
+    if (largest == children.end() || !IsWanted(*largest)) {
+      sort([](uint32_t, uint32_t) {});
+    } else {
+      sort([
+        sums = outside_[*largest].means.view(), key_count = state_.walk.key_count(*largest),
+        keys = joined.child_keys[largest - children.begin()].data()
+      ](uint32_t fold, uint32_t row) __attribute__((always_inline)) {
+        __builtin_prefetch(sums.From(fold * key_count + keys[row]).low, 1, 2);
+      });
+    }
+    return ends;
+  }
+
+  void VisitRootByFold(const JoinedRows& joined) {
+    const RowCounts& counts = state_.counts;
+    const size_t size = counts.size();
+    const std::array<uint32_t*, kMostFolds> ends = SortByFold(joined);
     Tally(1, joined.counts.Sum(), 0);
     for (uint32_t fold = 0; fold < state_.spec.folds; ++fold) {
       const std::span<const uint32_t> picks(&picks_[fold * size], ends[fold]);
@@ -127,22 +154,7 @@ class DownVisitor final : public JoinVisitor {
         used = AddCounts(used, counts[picks[r]]);
       Tally(fold + 1, 0, used);
       TallyOwnRows(0, fold + 1, picks.size());
-      if (fold + 1 < state_.spec.folds)
-        PrefetchSlots(joined, {&picks_[(fold + 1) * size], ends[fold + 1]}, fold + 2);
       AddPicks(0, joined, picks, joined.keys, fold + 1);
-    }
-  }
-
-  // A fold's share of a batch is too short for the kernels' own prefetching to get going. GCC
-  // drops a call that only prefetches, unless it is inlined.
-  [[gnu::always_inline]] void PrefetchSlots(const JoinedRows& joined,
-                                            std::span<const uint32_t> rows, uint32_t group) {
-    for (size_t c = 0; c < joined.child_keys.size(); ++c) {
-      const size_t child = state_.tree[0].children[c];
-      if (!IsWanted(child)) continue;
-      const RowView sums = outside_[child].means.view().From(FirstSlot(child, group));
-      const uint32_t* keys = joined.child_keys[c].data();
-      for (const uint32_t row : rows) __builtin_prefetch(sums.From(keys[row]).low, 1, 2);
     }
   }
 
@@ -153,6 +165,8 @@ class DownVisitor final : public JoinVisitor {
     picked_.assign(state_.counts.size(), 0);
     for (uint32_t group = 1; group <= state_.spec.folds; ++group) {
       const RowView sums = outside_[node].means.view().From(FirstSlot(node, group));
+      const RowView next_fold =
+          sums.From(group < state_.spec.folds ? state_.walk.key_count(node) : 0);
       size_t size = 0;
       for (const uint32_t row : rows) {
         const uint32_t key = joined.keys[row];
@@ -161,6 +175,7 @@ class DownVisitor final : public JoinVisitor {
         slots_[size] = key;
         size += is_used;
         picked_[row] |= is_used;
+        __builtin_prefetch(next_fold.From(key).low, 0, 2);
       }
       AddPicks(node, joined, std::span(picks_).first(size), slots_, group);
     }
