@@ -19,20 +19,18 @@ BEGIN
   FOR kind IN VALUES ('record', 'record'), ('jsonb', 'jsonb'), ('json', 'text'), ('text', 'text') LOOP
     EXECUTE pg_catalog.format($$
       CREATE FUNCTION ufl_qa.predict(model ufl_qa.model, input %1$s) RETURNS float8
-        AS 'MODULE_PATHNAME', 'ufl_qa_predict_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 20;
+        AS 'MODULE_PATHNAME', 'ufl_qa_predict_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 20 SUPPORT ufl_qa.predict_support;
       COMMENT ON FUNCTION ufl_qa.predict(ufl_qa.model, %1$s) IS 'A model''s prediction for one row, whose columns match by name';
 
       CREATE FUNCTION ufl_qa.predict_interval(
         model ufl_qa.model, input %1$s, level float8 DEFAULT 0.95, weight float8 DEFAULT 1,
         OUT prediction float8, OUT low float8, OUT high float8
-      ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100;
+      ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_%2$s' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 100 SUPPORT ufl_qa.predict_support;
       COMMENT ON FUNCTION ufl_qa.predict_interval(ufl_qa.model, %1$s, float8, float8)
         IS 'A prediction, and the bounds within which a new label is expected'$$, kind.column1, kind.column2);
   END LOOP;
 END
 $define$;
-ALTER FUNCTION ufl_qa.predict(ufl_qa.model, record) SUPPORT ufl_qa.predict_support;
-ALTER FUNCTION ufl_qa.predict_interval(ufl_qa.model, record, float8, float8) SUPPORT ufl_qa.predict_support;
 
 CREATE FUNCTION ufl_qa.model_sql(model ufl_qa.model) RETURNS text
   AS 'MODULE_PATHNAME', 'ufl_qa_model_sql' LANGUAGE c STABLE STRICT PARALLEL SAFE;

@@ -97,9 +97,10 @@ struct Model {
   int64_t clusters = 0;  // 0 unless the errors are clustered.
 
   [[nodiscard]] bool IsPenalized() const { return penalty.has_value(); }
-  // False where there were too few rows for any estimate.
+  // False where there were too few rows. A model of no term at all is fitted, and predicts 0.
   [[nodiscard]] bool IsFitted() const {
-    return std::ranges::any_of(coefficients, [](auto& term) { return term.estimate.has_value(); });
+    return residual_squares > 0 ||
+           std::ranges::any_of(coefficients, [](auto& term) { return term.estimate.has_value(); });
   }
   [[nodiscard]] int64_t ResidualDegrees() const { return rows.used - rank; }
   friend bool operator==(const Model&, const Model&) = default;

@@ -115,7 +115,9 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
     for view, column in (("logged", "w"), ("renamed", "a")):
         keep(sales, f"ufl_qa.fit(ufl_qa.cofactors('{view}'), 'y')::text::ufl_qa.model")
         for rows in (view, f"(SELECT 1 AS one, * FROM {view})", f"(TABLE {view} LIMIT 99)"):
-            assert sales.value(f"SELECT count(ufl_qa.predict(model, t)) FROM kept, {rows} t") == 60
+            for row in ("t", "to_jsonb(t)", "row_to_json(t)"):
+                predictions = f"count(ufl_qa.predict(model, {row}))"
+                assert sales.value(f"SELECT {predictions} FROM kept, {rows} t") == 60
             for level, count in (("0.9", 60), ("NULL", 0)):
                 bounds = f"ufl_qa.predict_interval(model, t, {level})"
                 assert sales.value(f"SELECT count(low) FROM kept, {rows} t, {bounds}") == count
@@ -126,6 +128,9 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
             "ufl_qa.predict(model, t) FROM kept, (SELECT 1 AS one, * FROM visits) t",
             "ufl_qa.predict(model, t) FROM kept, (SELECT * FROM bare LIMIT 3) t",
             "ufl_qa.predict(model, to_jsonb(t)) FROM kept, visits t",
+            "ufl_qa.predict(model, to_jsonb(t)) FROM kept, (SELECT 1 AS one, * FROM visits) t",
+            "ufl_qa.predict(model, row_to_json(t)) FROM kept, (TABLE bare LIMIT 3) t",
+            "ufl_qa.predict_interval(model, to_json(t)) FROM kept, (TABLE visits) t",
             "ufl_qa.predict_interval(model, t) FROM kept, visits t",
             "ufl_qa.predict_interval(model, t) FROM kept, (TABLE visits) t",
             "low FROM kept, (TABLE visits LIMIT 3) t, ufl_qa.predict_interval(model, t, 0.9)",
@@ -138,6 +143,15 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
                 sales.run(f"SELECT {use}")
     keep(sales, "ufl_qa.fit('logged', 'y', exclude => '{w}')")
     assert sales.value("SELECT count(ufl_qa.predict(model, t)) FROM kept, visits t") == 60
+
+
+def test_a_whole_number_is_its_level_however_it_is_written(db):
+    db.run("CREATE TABLE t AS SELECT n % 3 AS k, 10 * (n % 3) AS y FROM generate_series(1, 9) n")
+    keep(db, "ufl_qa.fit('t', 'y', categorical => '{k}')")
+    for value, expected in (("2", 20), ("2.0", 20), ("1e0", 10), ("1.5", None), ("1e30", None)):
+        for row in ("r", f"""'{{"k": {value}}}'"""):
+            query = f"SELECT ufl_qa.predict(model, {row}) FROM kept, (SELECT {value} AS k) r"
+            assert db.value(query) == approx(expected)
 
 
 def test_evaluate_equals_predicting_each_row(sales):

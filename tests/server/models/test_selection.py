@@ -35,6 +35,15 @@ def test_an_unselected_term_keeps_its_row_and_is_not_needed(sales):
     assert sales.value(f"""SELECT ufl_qa.predict({model}, '{{"a": 1}}')""") is not None
 
 
+def test_the_empty_model_is_scored_and_predicts_zero(db):
+    source = "'(VALUES (1, 1), (-1, 1), (2, 3), (-2, 3)) v(y, x)'"
+    model = f"ufl_qa.fit({source}, 'y', intercept => false, selection => 'forward')"
+    # AIC(lm(y ~ 0))
+    assert db.value(f"SELECT aic FROM ufl_qa.summary({model})") == approx(17.0166711931)
+    assert db.value(f"SELECT ufl_qa.predict({model}, '{{}}')") == 0
+    assert db.value("SELECT " + db.value(f"SELECT ufl_qa.model_sql({model})")) == 0
+
+
 def test_aliased_features_go_first_and_an_exact_fit_stops(sales):
     source = "'SELECT 3 * a - b AS y, noise, a, b, a * 0.1 AS copy, 1 AS one FROM visits'"
     moves = "SELECT feature FROM ufl_qa.selection_steps(ufl_qa.fit({}, 'y', selection => '{}'))"

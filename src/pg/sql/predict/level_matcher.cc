@@ -54,7 +54,9 @@ std::optional<size_t> LevelMatcher::Search(Datum value) const {
 }
 
 std::optional<size_t> LevelMatcher::SearchByEquality(const std::string& text) const {
-  const Oid type = TypeOfLevels(column_);
+  Oid type = TypeOfLevels(column_);
+  // Whole numbers come as 1.0 from many a program.
+  if (type == INT2OID || type == INT4OID || type == INT8OID) type = NUMERICOID;
   const Oid collation = CollationOfLevels(column_);
   if (Call([&] { return HasOneSpelling(type, collation); })) return std::nullopt;
   const Datum value = LevelValue(type, text);

@@ -10,7 +10,6 @@
 
 extern "C" {
 #include <access/htup_details.h>
-#include <utils/fmgroids.h>
 #include <utils/jsonb.h>
 #include <utils/jsonfuncs.h>
 #include <utils/typcache.h>
@@ -76,40 +75,11 @@ Scorer* ReadRecord(FunctionCallInfo fcinfo) {
   return Read(cache, PG_GETARG_DATUM(0), row);
 }
 
-void DescribeColumns(FunctionCallInfo fcinfo, int first, ScorerCache& cache) {
-  const Arguments arguments(fcinfo);
-  const auto texts = [&](const char* name) {
-    return arguments.Texts(name).value_or(std::vector<std::string>());
-  };
-  cache.shape = {DatumGetObjectId(arguments.Get("row_type")), texts("names"), {}, texts("origins")};
-  if (get_fn_expr_variadic(fcinfo->flinfo) || std::ssize(cache.shape.names) != PG_NARGS() - first) {
-    throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
-  }
-  for (int i = first; i < PG_NARGS(); ++i)
-    cache.shape.types.push_back(Call([&] { return get_fn_expr_argtype(fcinfo->flinfo, i); }));
-  cache.shape_identity = 1;
-}
-
-template <int first>
-Scorer* ReadColumns(FunctionCallInfo fcinfo) {
-  if (PG_ARGISNULL(0)) return nullptr;
-  ScorerCache& cache = ScorerCache::Of(fcinfo);
-  if (cache.shape_identity == 0) DescribeColumns(fcinfo, first, cache);
-  return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
-}
-
-// Where the row is written as to_jsonb(t) or the like, the type of t.
-Oid TypeBehindJson(const FmgrInfo* function) {
-  if (function->fn_expr == nullptr || !IsA(function->fn_expr, FuncExpr)) return RECORDOID;
-  Node* row = Nth<Node>(As<FuncExpr>(function->fn_expr)->args, 1);
-  const Oid maker = IsA(row, FuncExpr) ? As<FuncExpr>(row)->funcid : InvalidOid;
-  if (maker != F_TO_JSONB && maker != F_TO_JSON && maker != F_ROW_TO_JSON_RECORD) return RECORDOID;
-  return Call([&] { return exprType(Nth<Node>(As<FuncExpr>(row)->args, 0)); });
-}
-
+template <int at = 1>
 Scorer* ReadJsonb(FunctionCallInfo fcinfo) {
-  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
-  return scorer.ReadJson(PG_GETARG_DATUM(1), TypeBehindJson(fcinfo->flinfo)) ? &scorer : nullptr;
+  ScorerCache& cache = ScorerCache::Of(fcinfo);
+  Scorer& scorer = cache.For(PG_GETARG_DATUM(0));
+  return scorer.ReadJson(PG_GETARG_DATUM(at), cache.shape) ? &scorer : nullptr;
 }
 
 // May longjmp.
@@ -127,20 +97,50 @@ List* TopKeys(text* json) {
   return keys.names;
 }
 
+template <int at = 1>
 Scorer* ReadText(FunctionCallInfo fcinfo) {
-  Scorer& scorer = ScorerCache::Of(fcinfo).For(PG_GETARG_DATUM(0));
+  ScorerCache& cache = ScorerCache::Of(fcinfo);
+  Scorer& scorer = cache.For(PG_GETARG_DATUM(0));
   const Datum jsonb = Call([&] {
-    return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(1))));
+    return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(at))));
   });
-  const bool complete = scorer.ReadJson(jsonb, TypeBehindJson(fcinfo->flinfo));
+  const bool complete = scorer.ReadJson(jsonb, cache.shape);
   // Of a key that stands twice, jsonb has kept only the last.
-  const List* keys = Call([&] { return TopKeys(PG_GETARG_TEXT_PP(1)); });
+  const List* keys = Call([&] { return TopKeys(PG_GETARG_TEXT_PP(at)); });
   if (list_length(keys) != static_cast<int>(JB_ROOT_COUNT(As<Jsonb>(DatumGetPointer(jsonb))))) {
     const auto names = Each<char>(keys);
     (void)MatchColumns(scorer.model, scorer.predictor.columns(),
                        std::vector<std::string>(names.begin(), names.end()));
   }
   return complete ? &scorer : nullptr;
+}
+
+void DescribeColumns(FunctionCallInfo fcinfo, int first, ScorerCache& cache) {
+  const Arguments arguments(fcinfo);
+  const auto texts = [&](const char* name) {
+    return arguments.Texts(name).value_or(std::vector<std::string>());
+  };
+  cache.shape = {DatumGetObjectId(arguments.Get("row_type")), texts("names"), {}, texts("origins")};
+  std::vector<Oid>& types = cache.shape.types;
+  for (int i = first; i < PG_NARGS(); ++i)
+    types.push_back(Call([&] { return get_fn_expr_argtype(fcinfo->flinfo, i); }));
+  const bool is_json = cache.shape.names.empty() && types.size() == 1 &&
+                       (types[0] == JSONBOID || types[0] == JSONOID);
+  if (get_fn_expr_variadic(fcinfo->flinfo) ||
+      (!is_json && cache.shape.names.size() != types.size())) {
+    throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
+  }
+  cache.shape_identity = 1;
+}
+
+template <int first>
+Scorer* ReadColumns(FunctionCallInfo fcinfo) {
+  if (PG_ARGISNULL(0)) return nullptr;
+  ScorerCache& cache = ScorerCache::Of(fcinfo);
+  if (cache.shape_identity == 0) DescribeColumns(fcinfo, first, cache);
+  if (!cache.shape.names.empty()) return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
+  if (PG_ARGISNULL(first)) return nullptr;
+  return cache.shape.types[0] == JSONBOID ? ReadJsonb<first>(fcinfo) : ReadText<first>(fcinfo);
 }
 
 // NaN if there is none.

@@ -1,7 +1,8 @@
 // Building a record for each row would cost more than the prediction, and an anonymous one forgets
 // where its columns came from. So the planner is told to turn predict(model, t) into
 // predict_columns(model, t's type, its names, their origins, t.a, t.b, …), and likewise
-// predict_interval.
+// predict_interval. JSON forgets the origins too, so to_jsonb(t) is passed after them, with no
+// names.
 
 #include <array>
 
@@ -18,6 +19,7 @@ extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parse_relation.h>
 #include <parser/parsetree.h>
+#include <utils/fmgroids.h>
 #include <utils/syscache.h>
 }
 
@@ -73,7 +75,15 @@ Columns ColumnsOf(PlannerInfo* root, Node* row) {
   return columns;
 }
 
-FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* values) {
+// The row in to_jsonb(row) or the like.
+Node* RowBehindJson(Node* json) {
+  const Oid maker = IsA(json, FuncExpr) ? As<FuncExpr>(json)->funcid : InvalidOid;
+  const bool converts = maker == F_TO_JSONB || maker == F_TO_JSON || maker == F_ROW_TO_JSON_RECORD;
+  return converts ? Nth<Node>(As<FuncExpr>(json)->args, 0) : nullptr;
+}
+
+FuncExpr* MakeCall(const FuncExpr* predict, Oid row_type, Datum names, Datum origins,
+                   List* values) {
   List* options = list_copy_tail(predict->args, 2);  // An interval's level and weight.
   std::array<Oid, kLeadingArguments + 3> types = {exprType(Nth<Node>(predict->args, 0)),
                                                   REGTYPEOID,
@@ -89,10 +99,9 @@ FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* va
                                        PointerGetDatum(buildoidvector(types.data(), fixed + 1)),
                                        ObjectIdGetDatum(get_func_namespace(predict->funcid)));
   if (!OidIsValid(function)) return nullptr;
-  const Datum row_type = ObjectIdGetDatum(exprType(Nth<Node>(predict->args, 1)));
-  List* arguments =
-      lappend(lappend(NIL, linitial(predict->args)),
-              makeConst(REGTYPEOID, -1, InvalidOid, sizeof(Oid), row_type, false, true));
+  List* arguments = lappend(
+      lappend(NIL, linitial(predict->args)),
+      makeConst(REGTYPEOID, -1, InvalidOid, sizeof(Oid), ObjectIdGetDatum(row_type), false, true));
   for (const Datum texts : {names, origins})
     arguments =
         lappend(arguments, makeConst(TEXTARRAYOID, -1, InvalidOid, -1, texts, false, false));
@@ -102,11 +111,14 @@ FuncExpr* MakeCall(const FuncExpr* predict, Datum names, Datum origins, List* va
 }
 
 FuncExpr* Simplify(const SupportRequestSimplify* request) {
-  Node* row = Nth<Node>(request->fcall->args, 1);
+  Node* input = Nth<Node>(request->fcall->args, 1);
+  const bool is_json = !Call([&] { return type_is_rowtype(exprType(input)); });
+  Node* row = is_json ? RowBehindJson(input) : input;
+  if (row == nullptr) return nullptr;
   const Columns columns = Call([&] { return ColumnsOf(request->root, row); });
   const int count = list_length(columns.values);
-  if (count == 0) return nullptr;
-  const bool traces = Call([&] { return exprType(row); }) == RECORDOID;
+  if (count == 0 && !is_json) return nullptr;
+  const Oid row_type = Call([&] { return exprType(row); });
   std::vector<const Query*> queries;
   for (const PlannerInfo* root = request->root; QueryOf(root) != nullptr; root = root->parent_root)
     queries.push_back(root->parse);
@@ -114,13 +126,17 @@ FuncExpr* Simplify(const SupportRequestSimplify* request) {
   std::vector<std::string> origins;
   for (int c = 0; c < count; ++c) {
     const std::string& name = names.emplace_back(strVal(list_nth(columns.names, c)));
-    if (!traces) continue;
+    if (row_type != RECORDOID) continue;
     for (const std::string& relation : TraceValue(queries, Nth<Node>(columns.values, c), name))
       origins.insert(origins.end(), {name, relation});
   }
+  if (is_json) names.clear();
   const Datum name_array = TextArrayDatum(names);
   const Datum origin_array = TextArrayDatum(origins);
-  return Call([&] { return MakeCall(request->fcall, name_array, origin_array, columns.values); });
+  return Call([&] {
+    return MakeCall(request->fcall, row_type, name_array, origin_array,
+                    is_json ? lappend(NIL, input) : columns.values);
+  });
 }
 
 }  // namespace

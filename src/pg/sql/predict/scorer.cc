@@ -167,7 +167,7 @@ bool Scorer::ReadRow(const NullableDatum* row) {
   return true;
 }
 
-bool Scorer::ReadJson(Datum jsonb, Oid row_type) {
+bool Scorer::ReadJson(Datum jsonb, const RowShape& made_from) {
   const std::vector<JsonMember> members = MembersOf(jsonb);
   const std::vector<size_t>& needed = predictor.columns();
   while (json_bindings_.size() < needed.size()) {
@@ -179,7 +179,7 @@ bool Scorer::ReadJson(Datum jsonb, Oid row_type) {
     std::ranges::transform(members, keys.begin(), &JsonMember::key);
     const std::vector<size_t> positions = MatchColumns(model, needed, keys);
     for (size_t i = 0; i < needed.size(); ++i) {
-      CheckOrigin(model.columns[needed[i]], {row_type}, keys[positions[i]]);
+      CheckOrigin(model.columns[needed[i]], made_from, keys[positions[i]]);
       json_bindings_[i].position = positions[i];
     }
     json_keys_ = std::move(keys);

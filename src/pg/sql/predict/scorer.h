@@ -74,8 +74,8 @@ class Scorer {
 
   // These fill `inputs`, and return false if a value is missing or a level is unseen.
   [[nodiscard]] bool ReadRow(const NullableDatum* row);
-  // `row_type` is that of the row that the JSON was made from, if that is known.
-  [[nodiscard]] bool ReadJson(Datum jsonb, Oid row_type);
+  // `made_from` has the type and the origins of the row behind the JSON, if those are known.
+  [[nodiscard]] bool ReadJson(Datum jsonb, const RowShape& made_from);
 
   const Model model;
   const Predictor predictor;
