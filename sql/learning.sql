@@ -28,7 +28,7 @@ REFRESH MATERIALIZED VIEW ufl_qa.store;
 TABLE states;
 
 -- Options last: through ANALYZE, and into a copy of the table.
-SELECT bytes <= 16384 AS within_budget, note FROM ufl_qa.learn('t', '16kB', 0.5, clusters => 1000);
+SELECT bytes <= 16384 AS within_budget, note FROM ufl_qa.learn('t', '16kB', sample_fraction => 0.5, clusters => 1000);
 CREATE TABLE copied (LIKE t INCLUDING ALL);
 CREATE TEMP TABLE copied_temporary (LIKE t INCLUDING ALL);
 TABLE states;

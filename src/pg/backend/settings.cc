@@ -1,5 +1,7 @@
 #include "pg/backend/settings.h"
 
+#include <array>
+
 #include "pg/backend/server.h"
 
 extern "C" {
@@ -12,6 +14,18 @@ namespace {
 
 // Planning a learned table loads the library, and that can happen inside a parallel query.
 constexpr int kLoadAnywhere = GUC_ALLOW_IN_PARALLEL;
+
+// Those after the first three are a boolean's other spellings, which the server does not list.
+constexpr auto kEnableNames = std::to_array<config_enum_entry>({{"off", kEnableOff, false},
+                                                                {"on", kEnableOn, false},
+                                                                {"all", kEnableAll, false},
+                                                                {"false", kEnableOff, true},
+                                                                {"true", kEnableOn, true},
+                                                                {"no", kEnableOff, true},
+                                                                {"yes", kEnableOn, true},
+                                                                {"0", kEnableOff, true},
+                                                                {"1", kEnableOn, true},
+                                                                {}});
 
 void DefineInteger(const char* name, const char* description, int* value, int least, int most,
                    int unit = 0) {
@@ -33,10 +47,10 @@ void DefineSettings() {
   DefineInteger("ufl_qa.cache_size", "Memory in which one backend keeps learned models.",
                 &settings.cache_size_kb, 0, MAX_KILOBYTES, GUC_UNIT_KB);
   // A cached plan would outlive the switch.
-  DefineCustomBoolVariable(
+  DefineCustomEnumVariable(
       "ufl_qa.enable", "Lets the planner use learned estimates.", nullptr, &settings.enable,
-      settings.enable, PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN, nullptr,
-      [](bool enable, void*) {
+      settings.enable, kEnableNames.data(), PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN, nullptr,
+      [](int enable, void*) {
         if (enable != settings.enable) ResetPlanCache();
       },
       nullptr);

@@ -4,11 +4,14 @@
 
 namespace ufl::pg {
 
+// Under kEnableAll the planner also uses the models of tables with planner => false.
+enum Enable : int { kEnableOff, kEnableOn, kEnableAll };  // NOLINT(performance-enum-size)
+
 struct Settings {
   int memory_limit_kb = 1024 * 1024;
   int max_terms = 2000;
   bool precise_matrices = true;
-  bool enable = true;
+  int enable = kEnableOn;
   char* workload = nullptr;
   bool observe = false;
   int cache_size_kb = 64 * 1024;

@@ -5,6 +5,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
+#include "pg/catalog/options.h"
 #include "pg/catalog/tuning.h"
 
 namespace ufl::pg {
@@ -27,14 +28,18 @@ ColumnType PresentType(Relation table, const stored::Attribute& learned) {
 }  // namespace
 
 std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table) {
-  if (!ReadMarker(table)) return nullptr;
+  const std::optional<std::string> options = ReadMarker(table);
+  if (!options) return nullptr;
   std::optional<Description> description = Description::Read(RelationGetRelid(table));
   if (!description || !description->has_model()) return nullptr;
   if (!HoldsLearnedRows(table, *(*description)->baseline())) return nullptr;
   std::optional<StoredSection> model = ReadSection(RelationGetRelid(table), Section::kModel);
   if (!model || model->generation != description->generation()) return nullptr;
   try {
-    return std::make_shared<LearnedTable>(table, std::move(*description), std::move(model->bytes));
+    auto learned =
+        std::make_shared<LearnedTable>(table, std::move(*description), std::move(model->bytes));
+    learned->planner_ = AllowsPlanner(*options);
+    return learned;
   } catch (const Error&) {
     return nullptr;  // A damaged model must not keep the table from being read.
   }
@@ -52,6 +57,10 @@ LearnedTable::LearnedTable(Relation table, Description description,
     columns_.push_back(PresentType(table, *attribute));
   }
   columns_.resize(model_.table_columns());
+}
+
+bool LearnedTable::ServesPlanner() const {
+  return settings.enable == kEnableAll || (settings.enable == kEnableOn && planner_);
 }
 
 const estimate::Workload* LearnedTable::workload() const {

@@ -21,6 +21,8 @@ class LearnedTable {
 
   LearnedTable(Relation table, Description description, std::vector<uint8_t> model_bytes);
 
+  // Whether the planner may use it, by the table's option and by ufl_qa.enable.
+  [[nodiscard]] bool ServesPlanner() const;
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const estimate::Model& model() const { return model_; }
   // In step with the model's columns. One that was dropped or changed since has no number.
@@ -38,6 +40,7 @@ class LearnedTable {
  private:
   Oid table_;
   bool rewritten_;
+  bool planner_ = true;
   Description description_;
   std::vector<uint8_t> model_bytes_;
   estimate::Model model_;

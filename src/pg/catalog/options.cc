@@ -46,17 +46,20 @@ void CheckOptions(const estimate::LearnOptions& options) {
   Require(support >= 1 && support <= INT32_MAX, "min_support must be at least 1");
 }
 
-std::string FormatOptions(const estimate::LearnOptions& options) {
+std::string FormatOptions(const TableOptions& options) {
   std::string text;
   if (options.budget != estimate::LearnOptions().budget) Append(text, "budget", options.budget);
   if (options.sample_fraction) Append(text, "sample_fraction", *options.sample_fraction);
   if (options.clusters) Append(text, "clusters", *options.clusters);
   if (options.min_support) Append(text, "min_support", *options.min_support);
+  if (!options.planner) Append(text, "planner", 0);
   return text;
 }
 
-estimate::LearnOptions ParseOptions(const std::string& text) {
-  estimate::LearnOptions options;
+bool AllowsPlanner(const std::string& text) { return text.find("planner=0") == std::string::npos; }
+
+TableOptions ParseOptions(const std::string& text) {
+  TableOptions options;
   std::istringstream words(text);
   for (std::string word; words >> word;) {
     const std::string name = word.substr(0, word.find('='));
@@ -65,6 +68,8 @@ estimate::LearnOptions ParseOptions(const std::string& text) {
       options.budget = ParseNumber<size_t>(value);
     } else if (name == "sample_fraction") {
       options.sample_fraction = ParseNumber<double>(value);
+    } else if (name == "planner") {
+      options.planner = AllowsPlanner(word);
     } else if (name == "min_support") {
       options.min_support = ParseNumber<size_t>(value);
     } else {

@@ -9,11 +9,18 @@
 
 namespace ufl::pg {
 
+struct TableOptions : estimate::LearnOptions {
+  // Whether the planner uses the model under ufl_qa.enable = on.
+  bool planner = true;
+};
+
 // Throws if one is out of range.
 void CheckOptions(const estimate::LearnOptions& options);
 
-[[nodiscard]] std::string FormatOptions(const estimate::LearnOptions& options);
+[[nodiscard]] std::string FormatOptions(const TableOptions& options);
 // Anyone can write a marker for a table of their own, so this checks them too.
-[[nodiscard]] estimate::LearnOptions ParseOptions(const std::string& text);
+[[nodiscard]] TableOptions ParseOptions(const std::string& text);
+// TableOptions::planner alone. This never fails, whatever else the text holds.
+[[nodiscard]] bool AllowsPlanner(const std::string& text);
 
 }  // namespace ufl::pg

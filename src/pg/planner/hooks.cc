@@ -7,27 +7,12 @@
 
 extern "C" {
 #include <optimizer/paths.h>
-#include <tcop/tcopprot.h>
 }
 
 namespace ufl::pg {
 namespace {
 
 set_rel_pathlist_hook_type next_rel_hook = nullptr;
-
-// Planning can run functions, which plan queries in their turn.
-struct Watch {
-  static inline Watch* innermost = nullptr;
-
-  explicit Watch(const Query* query) : query(query), outer(std::exchange(innermost, this)) {}
-  ~Watch() { innermost = outer; }
-  Watch(const Watch&) = delete;
-  Watch& operator=(const Watch&) = delete;
-
-  const Query* query;
-  Watch* outer;
-  PlannerInfo* root = nullptr;
-};
 
 // At the first call for a query level, every relation has its size and no other has its paths,
 // unless it was proved empty.
@@ -43,10 +28,8 @@ bool IsFirstCall(PlannerInfo* root, const RelOptInfo* current) {
 }
 
 void OnRelationPaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
-  if (Watch::innermost != nullptr && Watch::innermost->query == root->parse) {
-    Watch::innermost->root = root;
-  }
-  if (settings.enable && !IS_DUMMY_REL(rel)) {
+  RecordLevel(root);
+  if (settings.enable != kEnableOff && !IS_DUMMY_REL(rel)) {
     if (IsFirstCall(root, rel)) SetLearnedRows(root, rel);
     SetParameterizedRows(root, rel);
   }
@@ -57,13 +40,6 @@ void OnRelationPaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEn
 
 void InstallPlannerHooks() {
   next_rel_hook = std::exchange(set_rel_pathlist_hook, OnRelationPaths);
-}
-
-PlanWithState PlanKeepingState(Query* query, const char* text, ParamListInfo parameters) {
-  Watch watch(query);
-  PlannedStmt* plan =
-      Call([&] { return pg_plan_query(query, text, CURSOR_OPT_PARALLEL_OK, parameters); });
-  return {plan, watch.root};
 }
 
 }  // namespace ufl::pg

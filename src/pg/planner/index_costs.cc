@@ -61,7 +61,7 @@ List* AddSeeds(List* seeds, List* clauses, double selectivity) {
 
 // Columns with a clause that the model cannot read, a join's for one, keep their own estimates.
 List* ChooseSeeds(PlannerInfo* root, const IndexPath& path) {
-  const std::optional<ModelledScan> scan = ModelledScan::Of(root, path.indexinfo->rel);
+  const std::optional<ModelledScan> scan = ModelledScan::ForPlanner(root, path.indexinfo->rel);
   if (!scan) return NIL;
   List* seeds = NIL;
   List* read = NIL;

@@ -7,6 +7,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/catalog/freshness.h"
+#include "pg/catalog/marker.h"
 #include "pg/catalog/model_cache.h"
 
 extern "C" {
@@ -94,6 +95,23 @@ std::optional<ModelledScan> ModelledScan::Of(PlannerInfo* root, RelOptInfo* rel)
   std::shared_ptr<const LearnedTable> table = FindLearnedTable(entry.relid);
   if (!table) return std::nullopt;
   return ModelledScan(root, rel, std::move(table));
+}
+
+std::optional<ModelledScan> ModelledScan::ForPlanner(PlannerInfo* root, RelOptInfo* rel) {
+  std::optional<ModelledScan> scan = Of(root, rel);
+  if (scan && !scan->table().ServesPlanner()) return std::nullopt;
+  return scan;
+}
+
+const char* ModelledScan::Obstacle(PlannerInfo* root, RelOptInfo* rel) {
+  const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
+  if (MayBeBehindBarrier(root, entry)) return "The table is behind a security barrier.";
+  if (FindLearnedTable(entry.relid)) {
+    return "The table's planner option is false; ufl_qa.enable = 'all' overrides it.";
+  }
+  return ReadMarker(OpenRelation(entry.relid, NoLock).get())
+             ? "The table has no model that can be used; see ufl_qa.status."
+             : "The table is not learned.";
 }
 
 ModelledScan::ModelledScan(PlannerInfo* root, RelOptInfo* rel,

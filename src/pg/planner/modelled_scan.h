@@ -16,10 +16,16 @@ class ModelledScan {
  public:
   // Nothing unless it is a plain scan of a table that has a model, outside any barrier view.
   [[nodiscard]] static std::optional<ModelledScan> Of(PlannerInfo* root, RelOptInfo* rel);
+  // The same, but nothing either if the planner may not use the model.
+  [[nodiscard]] static std::optional<ModelledScan> ForPlanner(PlannerInfo* root, RelOptInfo* rel);
+  // Why that gives nothing for a plain scan, in a sentence.
+  [[nodiscard]] static const char* Obstacle(PlannerInfo* root, RelOptInfo* rel);
 
   [[nodiscard]] const LearnedTable& table() const { return *table_; }
   // Whether the user may read every column of every row.
   [[nodiscard]] bool all_is_visible() const { return all_is_visible_; }
+  // The same for the columns in one clause.
+  [[nodiscard]] bool MayRead(Node* clause) const;
 
   // `rows`, narrowed by a clause. Nothing if the clause has a form that the model cannot read, or
   // if its answer would tell of values that the user may not read.
@@ -47,7 +53,6 @@ class ModelledScan {
 
  private:
   ModelledScan(PlannerInfo* root, RelOptInfo* rel, std::shared_ptr<const LearnedTable> table);
-  [[nodiscard]] bool MayRead(Node* clause) const;
 
   PlannerInfo* root_;
   RelOptInfo* rel_;

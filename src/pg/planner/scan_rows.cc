@@ -4,7 +4,9 @@
 #include "pg/planner/modelled_scan.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
 #include "pg/planner/index_costs.h"
+#include "pg/planner/recording.h"
 #include "pg/planner/scan_rows.h"
 
 extern "C" {
@@ -23,12 +25,39 @@ bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel) {
   return rel->rows <= 1 && relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
 }
 
+// Throws.
+void Note(PlannerInfo* root, RelOptInfo* rel, const Provenance& provenance) {
+  Call([&] { NoteEstimate(root, rel, provenance); });
+}
+
+// Throws.
+const char* WhyUnread(PlannerInfo* root, RelOptInfo* rel, const ModelledScan& scan, List* unread) {
+  if (unread == NIL) return nullptr;
+  for (RestrictInfo* clause : Each<RestrictInfo>(unread)) {
+    if (scan.MayRead(As<Node>(clause->clause))) continue;
+    return root->simple_rte_array[rel->relid]->securityQuals != NIL
+               ? "Row security or a barrier view hides some of the rows."
+               : "You may not read every row of a column in the filter.";
+  }
+  return Call([&] {
+    return psprintf("The model cannot read %d of %d clauses.", list_length(unread),
+                    list_length(rel->baserestrictinfo));
+  });
+}
+
 // Clauses that the model cannot read keep PostgreSQL's selectivity, multiplied in. Throws.
 std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
-  const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
-  if (!scan) return std::nullopt;
+  const std::optional<ModelledScan> scan = ModelledScan::ForPlanner(root, rel);
+  if (!scan) {
+    if (IsRecorded(root)) Note(root, rel, {.reason = ModelledScan::Obstacle(root, rel)});
+    return std::nullopt;
+  }
   const auto [rows, read, unread] = scan->ReadClauses();
-  if (!scan->GuessAt(unread) && read == NIL) return std::nullopt;
+  const bool knows = scan->GuessAt(unread) || read != NIL;
+  if (IsRecorded(root)) {
+    Note(root, rel, {knows ? "model" : Provenance().source, WhyUnread(root, rel, *scan, unread)});
+  }
+  if (!knows) return std::nullopt;
   return clamp_row_est(rel->tuples * scan->Selectivity(rows, read) *
                        scan->StockSelectivity(unread));
 }
@@ -75,7 +104,15 @@ bool IsEstimable(PlannerInfo* root, RelOptInfo* rel) {
 void SetLearnedRows(PlannerInfo* root, RelOptInfo* built) {
   for (int i = 1; i < root->simple_rel_array_size; ++i) {
     RelOptInfo* rel = root->simple_rel_array[i];
-    if (!IsEstimable(root, rel)) continue;
+    if (!IsEstimable(root, rel)) {
+      if (IsRecorded(root) && IsPlainScan(root, rel)) {
+        NoteEstimate(
+            root, rel,
+            {.reason = rel->baserestrictinfo == NIL ? "It has no filter of its own."
+                                                    : "A unique key gives at most one row."});
+      }
+      continue;
+    }
     const std::optional<double> rows = Enter([&] { return LearnedRows(root, rel); });
     if (!rows) continue;
     SetRows(root, rel, *rows);
@@ -90,7 +127,7 @@ void SetParameterizedRows(PlannerInfo* root, RelOptInfo* rel) {
     return clauselist_selectivity(root, clauses, static_cast<int>(rel->relid), JOIN_INNER, nullptr);
   };
   if (rel->rows == clamp_row_est(rel->tuples * selectivity(rel->baserestrictinfo))) return;
-  if (!Enter([&] { return ModelledScan::Of(root, rel).has_value(); })) return;
+  if (!Enter([&] { return ModelledScan::ForPlanner(root, rel).has_value(); })) return;
   for (int i = 0; i < list_length(rel->ppilist); ++i) {
     ParamPathInfo* loop = list_nth_node(ParamPathInfo, rel->ppilist, i);
     loop->ppi_rows = clamp_row_est(rel->rows * selectivity(loop->ppi_clauses));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pg/backend/boundary.h"
@@ -57,11 +58,11 @@ size_t ForEachOwned(const std::vector<Oid>& tables, FunctionRef<void(Relation)> 
   });
 }
 
-estimate::LearnOptions ReadOptions(const Arguments& arguments) {
+TableOptions ReadOptions(const Arguments& arguments) {
   const Datum budget = arguments.Get("budget");
-  estimate::LearnOptions options{.budget = static_cast<size_t>(Call([&] {
-                                   return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, budget));
-                                 }))};
+  TableOptions options;
+  options.budget = Call([&] { return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, budget)); });
+  options.planner = DatumGetBool(arguments.Get("planner"));
   if (const auto given = arguments.Find("sample_fraction")) {
     options.sample_fraction = DatumGetFloat8(*given);
   }
@@ -108,6 +109,27 @@ UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
            "Call ufl_qa.learn() as the owner of the tables.");
   }
   return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_set_planner) {
+  RequireWritable("ufl_qa.set_planner()");
+  const Arguments arguments(fcinfo);
+  const Oid named = DatumGetObjectId(arguments.Get("relation"));
+  const bool planner = DatumGetBool(arguments.Get("planner"));
+  bool found = false;
+  for (const Oid id : LockWithPartitions(named)) {
+    const std::optional<std::string> marker = ReadMarker(OpenRelation(id, NoLock).get());
+    if (!marker) continue;
+    found = true;
+    TableOptions options = ParseOptions(*marker);
+    if (std::exchange(options.planner, planner) != planner) SetMarker(id, FormatOptions(options));
+  }
+  if (!found) {
+    throw Error(ErrorKind::kInvalidParameter,
+                Quoted(Call([&] { return get_rel_name(named); })) + " is not learned", "",
+                "Learn it with ufl_qa.learn(relation, planner => false).");
+  }
+  PG_RETURN_VOID();
 }
 
 UFL_SQL_FUNCTION(ufl_qa_forget) {
