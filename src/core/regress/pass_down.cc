@@ -20,6 +20,13 @@ struct DownMessage {
   Buckets<uint32_t> slots;
 };
 
+// Where a batch's rows will be summed for one child.
+struct SlotTable {
+  RowView sums;
+  size_t key_count;
+  const uint32_t* keys;
+};
+
 // One row of the batch in one of its groups.
 struct Use {
   uint32_t group;
@@ -111,33 +118,27 @@ class DownVisitor final : public JoinVisitor {
   }
 
   // Leaves each fold's rows in `picks_`, a batch's size apart, and returns where they end. Sorting
-  // leaves the memory idle, so it also fetches the slots of the child that has the most.
+  // leaves the memory idle, so it also fetches the slots that the rows will be added to.
   std::array<uint32_t*, kMostFolds> SortByFold(const JoinedRows& joined) {
     const size_t size = state_.counts.size();
     const std::span<const uint32_t> folds = state_.reader.ReadFolds(size);
     std::array<uint32_t*, kMostFolds> ends{};
     picks_.resize(state_.spec.folds * size);
     for (size_t fold = 0; fold < state_.spec.folds; ++fold) ends[fold] = &picks_[fold * size];
-    const auto sort = [&](const auto& prefetch) {
-      for (const uint32_t row : state_.counts.NonzeroRows()) {
-        const uint32_t fold = folds[row];
-        *ends[fold]++ = row;
-        prefetch(fold, row);
-      }
-    };
-
-    const std::vector<size_t>& children = state_.tree[0].children;
-    const auto largest =
-        std::ranges::max_element(children, {}, [&](size_t c) { return outside_[c].means.rows(); });
-    if (largest == children.end() || !IsWanted(*largest)) {
-      sort([](uint32_t, uint32_t) {});
-    } else {
-      sort([
-        sums = outside_[*largest].means.view(), key_count = state_.walk.key_count(*largest),
-        keys = joined.child_keys[largest - children.begin()].data()
-      ](uint32_t fold, uint32_t row) __attribute__((always_inline)) {
-        __builtin_prefetch(sums.From(fold * key_count + keys[row]).low, 1, 2);
-      });
+    slot_tables_.clear();
+    for (size_t c = 0; c < joined.child_keys.size(); ++c) {
+      const size_t child = state_.tree[0].children[c];
+      if (!IsWanted(child)) continue;
+      slot_tables_.push_back({outside_[child].means.view(), state_.walk.key_count(child),
+                              joined.child_keys[c].data()});
+    }
+    const std::span<const SlotTable> tables = slot_tables_;
+    for (const uint32_t row : state_.counts.NonzeroRows()) {
+      const uint32_t fold = folds[row];
+      *ends[fold]++ = row;
+#pragma GCC unroll 1
+      for (const SlotTable& table : tables)
+        __builtin_prefetch(table.sums.From(fold * table.key_count + table.keys[row]).low, 1, 2);
     }
     return ends;
   }
@@ -314,6 +315,7 @@ class DownVisitor final : public JoinVisitor {
   SparseProducts<Scalar> sparse_;
   std::vector<uint32_t> groups_;
   std::vector<Use> uses_;
+  std::vector<SlotTable> slot_tables_;
   std::vector<uint32_t> picks_;
   std::vector<uint32_t> picked_;  // By row: whether in any fold.
   std::vector<uint32_t> slots_;
