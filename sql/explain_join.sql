@@ -80,6 +80,19 @@ SELECT * FROM ufl_qa.factorized_view('figure', '{3,5}');
 SELECT * FROM ufl_qa.factorized_view('figure', '{3,5,1}');
 SELECT * FROM ufl_qa.factorized_view('SELECT * FROM figure WHERE sale < 0');
 SELECT * FROM ufl_qa.factorized_view('SELECT 1 / (inventory - 6) AS q, now() > ''2000-01-01'' AS late, point(1, 2) FROM figure', '{1,1,1}');
+SELECT place, children, terms FROM ufl_qa.factorized_view('figure', skip => 1, take => 2);
+SELECT place, terms FROM (VALUES ('{1}'), ('{1,1}'), ('{1,2}'), ('{3,3}'), ('{3,5}')) paths (path),
+  ufl_qa.factorized_view('figure', path::int[], take => 0);
+SELECT terms FROM ufl_qa.factorized_view('SELECT sale::numeric, location FROM figure', '{1,1,1}', take => 0);
+SELECT * FROM ufl_qa.factorized_view('figure', skip => -1);
+SELECT input, parent, string_agg(split_part(subquery, ' ', 1), ' ' ORDER BY step) AS steps
+FROM ufl_qa.cofactor_steps('figure') GROUP BY 1, 2 ORDER BY 1;
+SELECT strpos(ufl_qa.cofactor_sql('figure'), string_agg(subquery, E',\n' ORDER BY step)) AS steps_begin_at
+FROM ufl_qa.cofactor_steps('figure');
+SELECT * FROM ufl_qa.source_columns('SELECT sale, location, now() AS at, point(1, 2) FROM sold NATURAL JOIN branch ORDER BY inventory');
+SELECT to_json(ufl_qa.source_query(source))
+FROM unnest(ARRAY['sold NATURAL JOIN branch', ';TABLE figure; -- all', 'sold;', 'SELECT 1 -- one']) source;
+SELECT ufl_qa.source_query('TABLE sold; DROP TABLE sold');
 SELECT * FROM ufl_qa.factorized_view('figure', '{9}');
 SELECT * FROM ufl_qa.factorized_view('figure', '{NULL}');
 SELECT * FROM ufl_qa.factorized_view('figure', NULL);
@@ -98,6 +111,8 @@ SELECT rows FROM ufl_qa.factorized_view('sales') LIMIT 1;
 SELECT ufl_qa.explain_join('stores');
 SELECT ufl_qa.factorized_view('stores');
 SELECT ufl_qa.cofactor_sql('stores');
+SELECT ufl_qa.cofactor_steps('stores');
+SELECT ufl_qa.source_columns('stores');
 \set VERBOSITY default
 RESET ROLE;
 

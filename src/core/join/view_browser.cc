@@ -113,6 +113,30 @@ void ViewBrowser::ForEachChild(const ViewPiece& piece,
     visit(UnionOf(children[c], rows.unions[c + 1][RowOf(piece)]));
 }
 
+void ViewBrowser::ForEachValue(const ViewPiece& piece,
+                               FunctionRef<void(const ViewPiece&)> visit) const {
+  std::vector<Vector<uint8_t>> reached;  // By node and union.
+  for (const Node& node : nodes_) reached.emplace_back(node.references.size());
+  const auto enter = [&](const ViewPiece& part) {
+    const StoredRows& rows = view_.RowsOf(part.node);
+    const std::vector<size_t>& children = view_.tree()[part.node].children;
+    for (size_t at = part.begin; at < part.end; ++at) {
+      PollAt(at);
+      for (size_t column = 0; column < rows.values.size(); ++column) {
+        if (Holds(part, column)) visit({Kind::kValue, part.node, at, at + 1, column});
+      }
+      for (size_t c = 0; part.kind <= Kind::kBranch && c < children.size(); ++c)
+        reached[children[c]][rows.unions[c + 1][nodes_[part.node].order[at]]] = 1;
+    }
+  };
+  enter(piece);
+  for (size_t node = piece.node + 1; node < nodes_.size(); ++node) {
+    for (uint32_t id = 0; id < reached[node].size(); ++id) {
+      if (reached[node][id] != 0) enter(UnionOf(node, id));
+    }
+  }
+}
+
 PieceTotals ViewBrowser::Totals(const ViewPiece& piece) const {
   const StoredRows& rows = view_.RowsOf(piece.node);
   PieceTotals totals;

@@ -45,6 +45,9 @@ class ViewBrowser {
   [[nodiscard]] ViewPiece Root() const { return UnionOf(0, 0); }
   void ForEachChild(const ViewPiece& piece, FunctionRef<void(const ViewPiece&)> visit) const;
 
+  // Visits the values at any depth below a piece, and those of a shared union only once.
+  void ForEachValue(const ViewPiece& piece, FunctionRef<void(const ViewPiece&)> visit) const;
+
   [[nodiscard]] PieceTotals Totals(const ViewPiece& piece) const;
   // How many products refer to it. Only a union can be shared.
   [[nodiscard]] int64_t References(const ViewPiece& piece) const;

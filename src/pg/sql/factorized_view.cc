@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 #include "core/join/view_browser.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/progress.h"
+#include "pg/backend/settings.h"
 #include "pg/query/factorized_source.h"
 #include "pg/sql/regression_values.h"
 
@@ -44,6 +46,7 @@ struct Reading {
       });
       if (NumberKindOf(type)) Want(c, columns[c].name, ValueUse::kNumber, !as_level);
       if (as_level) Want(c, columns[c].name, ValueUse::kGroup, true);
+      categorical.resize(names.size(), IsCategoricalByDefault(type));
     }
   }
 
@@ -58,6 +61,21 @@ struct Reading {
   std::vector<std::string> names;  // By wanted output, as the rest.
   std::vector<ValueUse> uses;
   std::vector<bool> shown;
+  std::vector<bool> categorical;
+};
+
+// The children to list.
+struct Page {
+  explicit Page(const Arguments& arguments) : skip(DatumGetInt32(arguments.Get("skip"))) {
+    if (const auto given = arguments.Find("take")) take = DatumGetInt32(*given);
+    if (skip < 0 || take < 0)
+      throw Error(ErrorKind::kInvalidParameter, "skip and take must not be negative");
+  }
+
+  [[nodiscard]] bool Holds(int number) const { return number > skip && number - skip <= take; }
+
+  int skip;
+  int take = INT32_MAX;
 };
 
 // A padded row's key matches nothing, so it differs among the rows of one product.
@@ -93,14 +111,14 @@ class Lister {
       outputs_[source.split().places[output].input].push_back(output);
   }
 
-  void List(Path path, ResultRows& rows) const {
+  void List(Path path, Page page, ResultRows& rows) const {
     ViewPiece piece = browser_.Root();
     for (const Datum step : path) piece = Child(piece, DatumGetInt32(step));
-    Add(path, piece, rows);
+    Add(path, piece, Cell::Of(TextArrayDatum(TermsOf(piece))), rows);
     path.push_back(0);
     ForEachShown(piece, [&](int number, const ViewPiece& child) {
       path.back() = Int32GetDatum(number);
-      Add(path, child, rows);
+      if (page.Holds(number)) Add(path, child, Cell(), rows);
     });
   }
 
@@ -151,13 +169,38 @@ class Lister {
     return values;
   }
 
-  // A value that is shown as a level has its sum in the column before it.
-  [[nodiscard]] PieceTotals TotalsOf(ViewPiece piece) const {
+  // A value that is shown as a level has its number in the column before it.
+  [[nodiscard]] ViewPiece AsNumber(ViewPiece piece) const {
     if (piece.kind == Kind::kValue && piece.column > 0 &&
         !reading_.shown[OutputOf(piece.node, piece.column - 1)]) {
       --piece.column;
     }
-    return browser_.Totals(piece);
+    return piece;
+  }
+
+  // Named as in a matrix. A column with more levels than a matrix may have gives none.
+  [[nodiscard]] std::vector<std::string> TermsOf(const ViewPiece& piece) const {
+    const auto most = static_cast<size_t>(settings.max_terms);
+    std::vector<std::set<uint32_t>> codes(reading_.names.size());
+    browser_.ForEachValue(AsNumber(piece), [&](const ViewPiece& value) {
+      const size_t output = OutputOf(value.node, value.column);
+      if (reading_.uses[output] == ValueUse::kNumber) codes[output].insert(0);
+      if (!reading_.categorical[output] || codes[output].size() > most) return;
+      const StoredColumn& column = view_.RowsOf(value.node).values[value.column];
+      if (const uint32_t code = column.codes[browser_.RowOf(value)]; code != 0)
+        codes[output].insert(code);
+    });
+    std::vector<std::string> terms;
+    for (size_t output = 0; output < codes.size(); ++output) {
+      if (codes[output].size() > most) continue;
+      const std::string& name = reading_.names[output];
+      for (const uint32_t code : codes[output]) {
+        terms.push_back(code == 0
+                            ? name
+                            : name + "=" + source_.LevelText(source_.split().places[output], code));
+      }
+    }
+    return terms;
   }
 
   [[nodiscard]] Datum SumsOf(const PieceTotals& totals) const {
@@ -176,18 +219,20 @@ class Lister {
     });
   }
 
-  void Add(Path& path, const ViewPiece& piece, ResultRows& rows) const {
+  void Add(Path& path, const ViewPiece& piece, Cell terms, ResultRows& rows) const {
     constexpr std::array kKinds = {"union", "product", "union", "product", "value"};
     const ScratchContext scratch;
     const Datum place = Call([&] {
       return PointerGetDatum(construct_array(path.data(), static_cast<int>(path.size()), INT4OID,
                                              sizeof(int32), true, TYPALIGN_INT));
     });
-    const PieceTotals totals = TotalsOf(piece);
+    const PieceTotals totals = browser_.Totals(AsNumber(piece));
+    const int children = ForEachShown(piece, [](int /*number*/, const ViewPiece& /*child*/) {});
     rows.Add({Cell::Of(place), std::string(kKinds.at(static_cast<size_t>(piece.kind))),
               piece.kind == Kind::kValue ? reading_.names[OutputOf(piece.node, piece.column)]
                                          : view_.tree()[piece.node].name,
-              ValueOf(piece), totals.rows, Cell::Of(SumsOf(totals)), browser_.References(piece)});
+              ValueOf(piece), totals.rows, Cell::Of(SumsOf(totals)), browser_.References(piece),
+              children, terms});
   }
 
   const FactorizedSource& source_;
@@ -202,6 +247,7 @@ class Lister {
 UFL_SQL_FUNCTION(ufl_qa_factorized_view) {
   const Arguments arguments(fcinfo);
   const Path path = ReadPath(arguments.Get("path"));
+  const Page page(arguments);
   ResultRows rows(fcinfo);
   const ScratchContext scratch;
   const Statement statement = ParseStatement(arguments.Text("source"));
@@ -215,7 +261,7 @@ UFL_SQL_FUNCTION(ufl_qa_factorized_view) {
       lister.emplace(source.emplace(statement, split, reading.uses), reading);
       source->Close();
     });
-    if (lister) lister->List(path, rows);
+    if (lister) lister->List(path, page, rows);
   });
   return 0;
 }

@@ -95,7 +95,10 @@ CofactorQuery WriteCofactorQuery(const Statement& statement, const CofactorReque
   AddJoinSteps(draft);
   AddTermSteps(draft);
   AddSumSteps(draft);
-  return {Sql(kQuery, {{"steps", Joined(draft.steps, ",\n")}}), std::move(draft.refusals)};
+  std::vector<std::string> texts(draft.steps.size());
+  std::ranges::transform(draft.steps, texts.begin(), &CofactorStep::text);
+  return {Sql(kQuery, {{"steps", Joined(texts, ",\n")}}), std::move(draft.steps),
+          std::move(draft.refusals)};
 }
 
 }  // namespace ufl::pg

@@ -5,6 +5,7 @@
 // A sum is a row and not a column, so no limit on columns applies. This throws, and never longjmps.
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -37,8 +38,16 @@ struct TallyId {
   static constexpr int64_t kMissing = -4;
 };
 
+// One or two CTEs, and the place in the join tree of the input that they work on, if on one.
+struct CofactorStep {
+  std::optional<std::string> input;
+  std::optional<std::string> parent;
+  std::string text;
+};
+
 struct CofactorQuery {
   std::string text;
+  std::vector<CofactorStep> steps;
   // Plain SQL can't raise an error, so the query casts the message of one of these to an integer.
   std::vector<Error> refusals;
 };

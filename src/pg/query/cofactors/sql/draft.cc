@@ -1,5 +1,7 @@
 #include "pg/query/cofactors/sql/draft.h"
 
+#include <algorithm>
+
 #include "pg/backend/lists.h"
 
 namespace ufl::pg {
@@ -14,6 +16,15 @@ std::vector<size_t> PositionsWhere(size_t count, FunctionRef<bool(size_t)> test)
 }
 
 }  // namespace
+
+void Draft::Add(std::string_view pattern, std::initializer_list<SqlPart> parts) {
+  CofactorStep& step = steps.emplace_back(CofactorStep{.text = Sql(pattern, parts)});
+  const auto* named = std::ranges::find(parts, std::string_view("n"), &SqlPart::name);
+  if (named == parts.end()) return;
+  const size_t node = std::stoul(named->text);
+  step.input = tree[node].name;
+  if (node > 0) step.parent = tree[tree[node].parent].name;
+}
 
 std::vector<size_t> Draft::Nodes() const {
   return PositionsWhere(tree.size(), [&](size_t node) { return !tree[node].IsFilter(); });

@@ -15,9 +15,8 @@
 namespace ufl::pg {
 
 struct Draft {
-  void Add(std::string_view pattern, std::initializer_list<SqlPart> parts) {
-    steps.push_back(Sql(pattern, parts));
-  }
+  // The step belongs to the node that its part `n` names, if it has one.
+  void Add(std::string_view pattern, std::initializer_list<SqlPart> parts);
   // The literal by which the query raises this error.
   [[nodiscard]] std::string Refusal(const Error& error) {
     return Literal(refusals.emplace_back(error).message);
@@ -44,7 +43,7 @@ struct Draft {
   const CofactorRequest& request;
   Split split;
   JoinTree tree;
-  std::vector<std::string> steps;
+  std::vector<CofactorStep> steps;
   std::vector<Error> refusals;
 };
 

@@ -24,7 +24,7 @@ constexpr const char* kBelowChild = R"(
 
 // By group and key: the sums of the terms before the node, over the join without its subtree.
 constexpr const char* kRootBefore =
-    "before_0 AS (SELECT o.g, o.id, 0::@int8 AS term, o.w AS x FROM outside_0 o)";
+    "before_{n} AS (SELECT o.g, o.id, 0::@int8 AS term, o.w AS x FROM outside_{n} o)";
 
 constexpr const char* kBefore = R"(before_{n} AS MATERIALIZED (
   SELECT b.g, l.id, b.term, @sum(l.w * b.x) AS x
@@ -80,7 +80,7 @@ void AddBelow(Draft& draft, size_t node) {
 }
 
 void AddBefore(Draft& draft, size_t node) {
-  if (node == 0) return draft.Add(kRootBefore, {});
+  if (node == 0) return draft.Add(kRootBefore, {{"n", node}});
   const size_t parent = draft.tree[node].parent;
   std::string siblings;
   for (const size_t sibling : draft.ChildrenOf(parent)) {
