@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/page_changes.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -14,7 +15,7 @@ extern "C" {
 #include <access/xact.h>
 #include <access/xlog.h>
 #include <pgstat.h>
-#include <storage/smgr.h>
+#include <storage/lock.h>
 #include <utils/pgstat_internal.h>
 #include <utils/snapmgr.h>
 }
@@ -61,29 +62,17 @@ BlockNumber AllVisiblePages(Relation table) {
   return pages;
 }
 
-// The position in the log at which a page was last marked all-visible.
-XLogRecPtr LastVacuumedAt(Relation table) {
-  return Call([&] {
-    XLogRecPtr last = InvalidXLogRecPtr;
-    if (!smgrexists(RelationGetSmgr(table), VISIBILITYMAP_FORKNUM)) return last;
-    for (BlockNumber page = RelationGetNumberOfBlocksInFork(table, VISIBILITYMAP_FORKNUM);
-         page-- > 0;) {
-      const Buffer buffer =
-          ReadBufferExtended(table, VISIBILITYMAP_FORKNUM, page, RBM_ZERO_ON_ERROR, nullptr);
-      LockBuffer(buffer, BUFFER_LOCK_SHARE);
-      last = std::max(last, BufferGetLSNAtomic(buffer));
-      UnlockReleaseBuffer(buffer);
-    }
-    return last;
-  });
+// May longjmp.
+bool HasOtherWriters(Relation table) {
+  LOCKTAG tag;
+  SET_LOCKTAG_RELATION(tag, table->rd_lockInfo.lockRelId.dbId, RelationGetRelid(table));
+  int writers = 0;
+  GetLockConflicts(&tag, ShareLock, &writers);
+  return writers > 0;
 }
 
-// Without counters, as on a standby, only pages that were all-visible all along are surely the
-// same.
-double UnwatchedPages(Relation table, const stored::Baseline& baseline, BlockNumber pages) {
-  if (pgstat_track_counts && !RecoveryInProgress()) return 0;
-  if (LastVacuumedAt(table) > baseline.vacuumed_at()) return baseline.pages();
-  return static_cast<double>(pages) - AllVisiblePages(table);
+uint64_t NextTransaction() {
+  return Call([] { return U64FromFullTransactionId(ReadNextFullTransactionId()); });
 }
 
 // What this backend has yet to report. May longjmp.
@@ -114,9 +103,21 @@ int64_t Writes(Oid table) {
   return Call([&] { return PendingWrites(table) + ReportedWrites(table); });
 }
 
+// Whether learning may have seen changes that are hidden from a transaction's lasting snapshot.
+bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot) {
+  // The second test keeps a very old number from wrapping around into the future.
+  return IsolationUsesXactSnapshot() &&
+         TransactionIdPrecedesOrEquals(snapshot->xmin, baseline.horizon()) &&
+         TransactionIdPrecedesOrEquals(baseline.horizon(),
+                                       Call([] { return ReadNextTransactionId(); }));
+}
+
 }  // namespace
 
-int64_t CountWrites(Relation table) { return Writes(RelationGetRelid(table)); }
+Outset ReadOutset(Relation table) {
+  const XLogRecPtr position = RelationNeedsWAL(table) ? GetXLogInsertRecPtr() : InvalidXLogRecPtr;
+  return {Writes(RelationGetRelid(table)), position, Call([&] { return HasOtherWriters(table); })};
+}
 
 int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
   const int64_t writes = Writes(table);
@@ -127,7 +128,7 @@ int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
 
 flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuilder& out,
                                                      Relation table, BlockNumber pages,
-                                                     int64_t writes, Snapshot snapshot,
+                                                     const Outset& outset, Snapshot snapshot,
                                                      size_t bytes) {
   std::vector<flatbuffers::Offset<stored::Probe>> probes;
   for (const BlockNumber block :
@@ -143,21 +144,22 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
       TransactionIdIsValid(own) && TransactionIdPrecedes(own, snapshot->xmax) ? own
                                                                               : snapshot->xmax;
   const int64_t reported = Call([&] { return ReportedWrites(RelationGetRelid(table)); });
-  return stored::CreateBaselineDirect(out, table->rd_node.relNode, horizon, pages,
-                                      AllVisiblePages(table), writes, &probes, reported,
-                                      LastVacuumedAt(table));
+  const TableEnd end = FindEnd(table, pages);
+  const uint64_t next = NextTransaction();
+  const uint64_t oldest_running = next - (static_cast<TransactionId>(next) - snapshot->xmin);
+  return stored::CreateBaselineDirect(
+      out, table->rd_node.relNode, horizon, pages, AllVisiblePages(table), outset.writes, &probes,
+      reported, outset.position, outset.has_other_writers ? InvalidXLogRecPtr : outset.position,
+      oldest_running, own, snapshot->curcid, end.used_pages, end.last_places);
 }
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
   return table->rd_node.relNode != baseline.file();
 }
 
-bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot) {
-  // The second test keeps a very old number from wrapping around into the future.
-  return IsolationUsesXactSnapshot() &&
-         TransactionIdPrecedesOrEquals(snapshot->xmin, baseline.horizon()) &&
-         TransactionIdPrecedesOrEquals(baseline.horizon(),
-                                       Call([] { return ReadNextTransactionId(); }));
+bool CanBoundChanges(Relation table, const stored::Baseline& baseline, Snapshot snapshot) {
+  return !WasRewritten(table, baseline) && !IsNewerThan(baseline, snapshot) &&
+         baseline.used_pages() > 0 && NextTransaction() - baseline.oldest_running() <= INT32_MAX;
 }
 
 bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline) {
@@ -192,8 +194,7 @@ double ChangedRows(Relation table, const stored::Description& description, Snaps
   // A page that is no longer all-visible has at least one changed row. If the counters don't show
   // even those, they lag or are missing, and every row on those pages may have changed.
   const double unreported = touched_pages > counted ? touched_pages * rows_per_page : 0;
-  return std::max(
-      {on_pages, counted, unreported, UnwatchedPages(table, baseline, pages) * rows_per_page});
+  return std::max({on_pages, counted, unreported});
 }
 
 }  // namespace ufl::pg

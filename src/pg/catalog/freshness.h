@@ -2,8 +2,8 @@
 
 // How far a table has moved from what was learned. No one sign is enough: the server's counters
 // lag and don't reach a standby, the size misses updates and deletes, and a few pages miss a change
-// in one place. So all are recorded at learning, and the worst of them counts. Everything here
-// throws.
+// in one place. So all are recorded at learning, and the worst of them counts. That is an estimate;
+// change_bound.h has the bound that a count needs. Everything here throws.
 
 #include <cstddef>
 
@@ -12,20 +12,28 @@
 
 namespace ufl::pg {
 
-// The rows inserted, updated and deleted so far, by the server's statistics. Read it before taking
-// the snapshot to learn under: a write must rather count twice than not at all.
-[[nodiscard]] int64_t CountWrites(Relation table);
+struct Outset {
+  int64_t writes;       // Rows inserted, updated and deleted so far, by the server's statistics.
+  XLogRecPtr position;  // The end of the log, or 0 if changes to the table are not logged.
+  bool has_other_writers;
+};
+
+// Read it before taking the snapshot to learn under: a write must rather count twice than not at
+// all.
+[[nodiscard]] Outset ReadOutset(Relation table);
 [[nodiscard]] int64_t WritesSince(Oid table, const stored::Baseline& baseline);
 
 // The probes take about `bytes` at most.
 [[nodiscard]] flatbuffers::Offset<stored::Baseline> RecordBaseline(
-    flatbuffers::FlatBufferBuilder& out, Relation table, BlockNumber pages, int64_t writes,
+    flatbuffers::FlatBufferBuilder& out, Relation table, BlockNumber pages, const Outset& outset,
     Snapshot snapshot, size_t bytes);
 
 [[nodiscard]] bool WasRewritten(Relation table, const stored::Baseline& baseline);
 
-// Whether learning may have seen changes that are hidden from a transaction's lasting snapshot.
-[[nodiscard]] bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot);
+// Whether MostChangedRows may be asked: the table was not rewritten, learning saw nothing that is
+// hidden from this snapshot, and transaction numbers have not wrapped around since.
+[[nodiscard]] bool CanBoundChanges(Relation table, const stored::Baseline& baseline,
+                                   Snapshot snapshot);
 
 // False after a TRUNCATE, a REFRESH or a change of type that wrote every row anew. VACUUM FULL and
 // CLUSTER only move the rows.

@@ -86,7 +86,7 @@ std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
   return attributes;
 }
 
-void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
+void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   estimate::LearnOptions options = OptionsOf(table, SiblingsOf(table).size());
   const BlockNumber pages = PageCount(table);
   const size_t rows =
@@ -97,7 +97,7 @@ void LearnUnder(Snapshot snapshot, Relation table, int64_t writes) {
 
   flatbuffers::FlatBufferBuilder out;
   const auto baseline =
-      RecordBaseline(out, table, pages, writes, snapshot, options.budget / kBudgetPerProbeByte);
+      RecordBaseline(out, table, pages, outset, snapshot, options.budget / kBudgetPerProbeByte);
   const auto attributes = out.CreateVectorOfStructs(AttributesOf(sample));
   const size_t tuned =
       std::max(RoomForWorkloads(options.budget), WorkloadBytes(RelationGetRelid(table)));
@@ -130,10 +130,10 @@ void LearnTable(Relation table) {
   const ScratchContext scratch;
   const MemoryLimit limit(MemoryLimitBytes());
   RunAs(table->rd_rel->relowner, [&] {
-    const int64_t writes = CountWrites(table);
+    const Outset outset = ReadOutset(table);
     // Like ANALYZE, it learns the table as it is now, whatever the isolation level.
     Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
-    LearnUnder(GetActiveSnapshot(), table, writes);
+    LearnUnder(GetActiveSnapshot(), table, outset);
     Call([] { PopActiveSnapshot(); });
   });
 #ifdef __GLIBC__

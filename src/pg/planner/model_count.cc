@@ -5,6 +5,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/access.h"
+#include "pg/catalog/change_bound.h"
 #include "pg/catalog/freshness.h"
 #include "pg/planner/model_count.h"
 
@@ -21,7 +22,8 @@ constexpr double kStandardErrors = 2;
 
 struct Tally {
   ModelCount count;
-  double changed = 0;
+  std::vector<LearnedState> tables;
+  std::vector<ModelledScan> scans;  // They keep what `tables` points to.
 };
 
 // False if the scan's model cannot answer.
@@ -29,14 +31,14 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   if (!IsPlainScan(root, rel)) return false;
   const OpenRelation table(root->simple_rte_array[rel->relid]->relid, NoLock);
   if (!IsHeap(table.get()) || !RelationIsScannable(table.get())) return false;
-  if (PageCount(table.get()) == 0) return true;
+  const BlockNumber pages = PageCount(table.get());
+  if (pages == 0) return true;
 
   const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
   if (!scan || (rel->baserestrictinfo == NIL && !scan->all_is_visible())) return false;
   const estimate::Model& model = scan->table().model();
   const stored::Description& description = *scan->table().description();
-  if (WasRewritten(table.get(), *description.baseline())) return false;
-  if (IsNewerThan(*description.baseline(), GetActiveSnapshot())) return false;
+  if (!CanBoundChanges(table.get(), *description.baseline(), GetActiveSnapshot())) return false;
   const auto rows = scan->NarrowByAll(estimate::Predicate::EveryRow(), rel->baserestrictinfo);
   if (!rows || !model.Resolves(*rows)) return false;
 
@@ -46,7 +48,9 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   tally.count.estimate += share * model.table_rows();
   tally.count.low += std::min(low, share) * (model.table_rows() - doubt);
   tally.count.high += std::max(high, share) * (model.table_rows() + doubt);
-  tally.changed += ChangedRows(table.get(), description, GetActiveSnapshot());
+  tally.tables.push_back(
+      {RelationGetRelid(table.get()), description.baseline(), model.table_rows(), pages});
+  tally.scans.push_back(*scan);
   return true;
 }
 
@@ -61,10 +65,11 @@ std::optional<ModelCount> CountByModels(PlannerInfo* root) {
   }
   const auto [estimate, low, high] = tally.count;
   // Only counting may answer 0.
-  if (high < 0.5 || tally.changed > kMostChanged * estimate) return std::nullopt;
-  return ModelCount{std::max(std::round(estimate), 1.0),
-                    std::max(std::round(low - tally.changed), 0.0),
-                    std::round(high + tally.changed)};
+  if (high < 0.5) return std::nullopt;
+  const std::optional<double> changed = MostChangedRows(tally.tables, kMostChanged * estimate);
+  if (!changed) return std::nullopt;
+  return ModelCount{std::max(std::round(estimate), 1.0), std::max(std::round(low - *changed), 0.0),
+                    std::round(high + *changed)};
 }
 
 }  // namespace ufl::pg

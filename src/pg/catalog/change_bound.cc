@@ -1,0 +1,134 @@
+#include <algorithm>
+#include <map>
+#include <tuple>
+#include <vector>
+
+#include "core/count/page_sample.h"
+#include "pg/catalog/change_bound.h"
+
+#include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
+#include "pg/catalog/page_changes.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <utils/snapmgr.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr uint64_t kFirstPages = 64;
+// Past this, sampling the count itself is as quick.
+constexpr uint64_t kMostPages = 4096;
+// Pages are read until those not read could hide only this part of what is tolerated.
+constexpr double kHiddenPart = 0.4;
+
+// The pages in doubt, numbered through all the tables, and what samples of them have shown.
+class Survey {
+ public:
+  explicit Survey(std::span<const LearnedState> tables) {
+    uint64_t pages = 0;
+    for (size_t i = 0; i < tables.size(); ++i) {
+      const OpenRelation table(tables[i].table, NoLock);
+      const stored::Baseline& baseline = *tables[i].baseline;
+      const BlockNumber present = tables[i].present_pages;
+      for (const PageRun run : PagesInDoubt(table.get(), baseline, present)) {
+        pages += run.end - run.begin;
+        runs_.push_back({pages, run.end, static_cast<uint32_t>(i)});
+      }
+      const double density = RowsPerPage(tables[i]);
+      densest_ = std::max(densest_, density);
+      cut_off_ += density * (baseline.used_pages() - std::min(present, baseline.used_pages()));
+    }
+    sample_ = count::PageSample(pages);
+  }
+
+  // Each level doubles the sample, and gives the same answer whatever was asked before.
+  std::optional<double> Bound(std::span<const LearnedState> tables, double tolerated) {
+    for (size_t level = 0; kFirstPages << level <= kMostPages; ++level) {
+      if (level == levels_.size()) ReadLevel(tables);
+      const auto [estimate, low, high] = levels_[level];
+      if (cut_off_ + low > tolerated) break;
+      if (high - estimate > kHiddenPart * tolerated && kFirstPages << level < kMostPages) continue;
+      if (cut_off_ + high <= tolerated) return cut_off_ + high;
+      if (cut_off_ + estimate > tolerated || estimate == high) break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  struct Run {
+    uint64_t end;
+    BlockNumber end_block;
+    uint32_t table;
+  };
+
+  static double RowsPerPage(const LearnedState& table) {
+    return table.rows / std::max(table.baseline->used_pages(), 1U);
+  }
+
+  void ReadLevel(std::span<const LearnedState> tables) {
+    std::optional<OpenRelation> table;
+    auto run = runs_.begin();
+    for (const uint64_t page : sample_.Grow(kFirstPages << levels_.size())) {
+      run = std::ranges::upper_bound(run, runs_.end(), page, {}, &Run::end);
+      const LearnedState& state = tables[run->table];
+      if (!table || RelationGetRelid(table->get()) != state.table) {
+        table.emplace(state.table, NoLock);
+      }
+      sample_.Add(page, ChangesOnPage(table->get(), run->end_block - (run->end - page),
+                                      *state.baseline, RowsPerPage(state)));
+    }
+    levels_.push_back(sample_.Total(densest_));
+  }
+
+  Vector<Run> runs_;
+  double densest_ = 0;
+  double cut_off_ = 0;
+  count::PageSample sample_{0};
+  std::vector<count::Bounds> levels_;
+};
+
+// Surveys hold until any transaction ends, so a quiet server reads the pages once.
+class Memo {
+ public:
+  // Each table, its pages, and which learning of it.
+  using Key = std::vector<std::tuple<Oid, BlockNumber, uint64_t, TransactionId, CommandId>>;
+  using Surveys = std::map<Key, Survey>;
+
+  Surveys& For(Snapshot snapshot) {
+    constexpr size_t kMostSurveys = 16;
+    // Transactions below xmax can only end, so their number tells whether one did.
+    const auto moment =
+        std::tuple(snapshot->xmin, snapshot->xmax, snapshot->xcnt, snapshot->subxcnt);
+    const bool may_have_written = TransactionIdIsValid(GetTopTransactionIdIfAny());
+    if (moment != moment_ || may_have_written || surveys_.size() > kMostSurveys) surveys_.clear();
+    moment_ = may_have_written ? decltype(moment_){} : moment;
+    return surveys_;
+  }
+
+ private:
+  std::tuple<TransactionId, TransactionId, uint32, int32> moment_;
+  Surveys surveys_;
+};
+
+}  // namespace
+
+std::optional<double> MostChangedRows(std::span<const LearnedState> tables, double tolerated) {
+  static Memo memo;
+  Memo::Key key;
+  for (const auto& [table, baseline, rows, pages] : tables) {
+    key.emplace_back(table, pages, baseline->mapped_at(), baseline->horizon(),
+                     baseline->learner_command());
+  }
+  Memo::Surveys& surveys = memo.For(GetActiveSnapshot());
+  // It is taken out meanwhile, so that a cancel leaves none half done.
+  auto kept = surveys.extract(key);
+  Survey survey = kept ? std::move(kept.mapped()) : Survey(tables);
+  const std::optional<double> bound = survey.Bound(tables, tolerated);
+  surveys.emplace(std::move(key), std::move(survey));
+  return bound;
+}
+
+}  // namespace ufl::pg

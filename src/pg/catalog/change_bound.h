@@ -1,0 +1,33 @@
+#pragma once
+
+// A bound on the rows that have changed since learning, for a count that rests on a model.
+//
+// It comes from the pages alone. The server's counters lag behind a commit, are lost in a crash or
+// a reset, and don't reach a standby. A page is the same as at learning if the visibility map has
+// called it all-visible ever since, or if its position in the log is older. On any other, each new
+// row counts, and each gap that an old row may have left. Where many pages are in doubt, a sample
+// of them is read, and the bound allows for the rest.
+
+#include <optional>
+#include <span>
+
+#include "pg/catalog/description_generated.h"
+
+#include "pg/query/heap_page.h"
+
+namespace ufl::pg {
+
+// A heap table that is locked, and for which CanBoundChanges holds.
+struct LearnedState {
+  Oid table;
+  const stored::Baseline* baseline;
+  double rows;
+  BlockNumber present_pages;
+};
+
+// The most rows that came, went or changed in all these tables, as the active snapshot sees them.
+// Nothing if they may be more than `tolerated`. Throws.
+[[nodiscard]] std::optional<double> MostChangedRows(std::span<const LearnedState> tables,
+                                                    double tolerated);
+
+}  // namespace ufl::pg
