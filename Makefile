@@ -32,7 +32,8 @@ OPTIMIZE ?= -O2 -g1 -fno-omit-frame-pointer -fstack-protector-strong
 # Only the server layer sees the server's headers.
 $(SERVER_OBJECTS): LAYER_FLAGS = $(SERVER_FLAGS)
 # The loops over rows need the vectorizer, which -O2 hardly runs.
-build/src/core/table/%.o build/src/core/join/%.o build/src/core/regress/%.o build/src/pg/query/scan/%.o: \
+build/src/core/table/%.o build/src/core/join/%.o build/src/core/estimate/joins/%.o \
+	build/src/core/regress/%.o build/src/pg/query/scan/%.o: \
 	OPTIMIZE += -O3 -funroll-loops
 
 build/%.o: %.cc | $(GENERATED)

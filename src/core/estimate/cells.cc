@@ -185,6 +185,7 @@ CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
     coded[index] = Code(column, limit, training.rows / training.table_rows, row_order);
     bytes -= std::min(bytes, coded[index].StoredBytes());
   }
+  table.origins = std::move(row_order);
   return table;
 }
 

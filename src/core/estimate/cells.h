@@ -43,6 +43,8 @@ struct CodedTable {
   std::vector<CodedArray> arrays;
   // For each item, the rows that have it, in order.
   std::vector<Vector<uint32_t>> items;
+  // Where each row stands among the training rows.
+  Vector<uint32_t> origins;
 };
 
 // Cuts a sequence into at most `limit` runs (at least 3) of like weight, and returns their ends.

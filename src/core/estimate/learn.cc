@@ -77,13 +77,25 @@ class Learner {
     SetSample(plan);
     const auto support =
         static_cast<size_t>(std::ceil(itemsets_.mined.threshold / split_.seen_weight));
-    return {plan.draft.Serialize(plan.sample_rows), plan.clusters, plan.sample_rows, support,
+    return {plan.draft.Serialize(plan.sample_rows),
+            plan.clusters,
+            plan.sample_rows,
+            support,
             plan.clusters < options_.clusters.value_or(0) ||
                 (options_.sample_fraction && plan.sample_rows < asked_rows_) ||
-                (options_.min_support && itemsets_.mined.threshold > Threshold(table_.rows))};
+                (options_.min_support && itemsets_.mined.threshold > Threshold(table_.rows)),
+            OriginsOf(plan.sample_rows)};
   }
 
  private:
+  [[nodiscard]] Vector<uint32_t> OriginsOf(size_t sample_rows) const {
+    Vector<uint32_t> origins;
+    for (const uint32_t row : row_order_) {
+      if (row < sample_rows) origins.push_back(table_.origins[row]);
+    }
+    return origins;
+  }
+
   [[nodiscard]] size_t Part(double share) const {
     return static_cast<size_t>(share * static_cast<double>(options_.budget));
   }

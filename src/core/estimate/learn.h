@@ -30,6 +30,8 @@ struct LearnedModel {
   size_t min_support = 0;
   // Whether the budget or the training rows allowed less than the options asked for.
   bool cut_short = false;
+  // Where each row of the sample stands among the training rows.
+  Vector<uint32_t> sample_origins;
 };
 
 // How many rows are worth reading.

@@ -54,6 +54,14 @@ void DefineSettings() {
         if (enable != settings.enable) ResetPlanCache();
       },
       nullptr);
+  DefineCustomBoolVariable(
+      "ufl_qa.enable_joins", "Lets the planner use learned estimates of joins.", nullptr,
+      &settings.enable_joins, settings.enable_joins, PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN,
+      nullptr,
+      [](bool enable, void*) {
+        if (enable != settings.enable_joins) ResetPlanCache();
+      },
+      nullptr);
   DefineCustomStringVariable(
       "ufl_qa.workload", "The workload whose tuned weights are used.", nullptr, &settings.workload,
       "default", PGC_USERSET, kLoadAnywhere | GUC_EXPLAIN | GUC_IS_NAME, nullptr,

@@ -12,6 +12,7 @@ struct Settings {
   int max_terms = 2000;
   bool precise_matrices = true;
   int enable = kEnableOn;
+  bool enable_joins = true;
   char* workload = nullptr;
   bool observe = false;
   int cache_size_kb = 64 * 1024;

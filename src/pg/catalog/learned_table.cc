@@ -15,6 +15,8 @@ namespace {
 constexpr double kFirstStep = 1.0 / 500;
 constexpr double kNextStep = 1.0 / 16;
 
+}  // namespace
+
 ColumnType PresentType(Relation table, const stored::Attribute& learned) {
   if (learned.number() < 1 || learned.number() > RelationGetNumberOfAttributes(table)) return {};
   const auto& attribute = *TupleDescAttr(RelationGetDescr(table), learned.number() - 1);
@@ -24,8 +26,6 @@ ColumnType PresentType(Relation table, const stored::Attribute& learned) {
   type.ordered &= learned.ordered();
   return type;
 }
-
-}  // namespace
 
 std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table) {
   const std::optional<std::string> options = ReadMarker(table);

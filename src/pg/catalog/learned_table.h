@@ -14,6 +14,9 @@
 
 namespace ufl::pg {
 
+// Of a column as it was learned. One that was dropped or changed since has no number.
+[[nodiscard]] ColumnType PresentType(Relation table, const stored::Attribute& learned);
+
 class LearnedTable {
  public:
   // Null if the table has no marker or no model, or holds other rows than were learned.

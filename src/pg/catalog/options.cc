@@ -53,6 +53,7 @@ std::string FormatOptions(const TableOptions& options) {
   if (options.clusters) Append(text, "clusters", *options.clusters);
   if (options.min_support) Append(text, "min_support", *options.min_support);
   if (!options.planner) Append(text, "planner", 0);
+  for (const std::string& join : options.joins) text += (text.empty() ? "join=" : " join=") + join;
   return text;
 }
 
@@ -70,6 +71,8 @@ TableOptions ParseOptions(const std::string& text) {
       options.sample_fraction = ParseNumber<double>(value);
     } else if (name == "planner") {
       options.planner = AllowsPlanner(word);
+    } else if (name == "join") {
+      options.joins.push_back(value);
     } else if (name == "min_support") {
       options.min_support = ParseNumber<size_t>(value);
     } else {

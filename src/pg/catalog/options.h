@@ -4,6 +4,7 @@
 // out, since the planner reads the marker with every query.
 
 #include <string>
+#include <vector>
 
 #include "core/estimate/learn.h"
 
@@ -12,6 +13,8 @@ namespace ufl::pg {
 struct TableOptions : estimate::LearnOptions {
   // Whether the planner uses the model under ufl_qa.enable = on.
   bool planner = true;
+  // What learn_joins has added, a word each. See joins/declared.h.
+  std::vector<std::string> joins;
 };
 
 // Throws if one is out of range.

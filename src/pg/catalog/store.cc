@@ -124,8 +124,19 @@ void ReplaceSection(Oid table, Section section, int64_t generation,
   });
 }
 
+bool LockJoinSections(Oid table, Wait wait) {
+  // An advisory lock of a kind that SQL's functions, which use 1 and 2, cannot take.
+  constexpr uint16_t kKind = 0x5551;
+  LOCKTAG lock;
+  SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, 0, table, kKind);
+  return Call([&] { return LockAcquire(&lock, ExclusiveLock, false, wait == Wait::kNever); }) !=
+         LOCKACQUIRE_NOT_AVAIL;
+}
+
 void EraseStored(Oid table) {
-  for (const Section section : {Section::kDescription, Section::kModel, Section::kWorkloads}) {
+  LockJoinSections(table, Wait::kIfNeeded);
+  for (const Section section : {Section::kDescription, Section::kModel, Section::kWorkloads,
+                                Section::kJoins, Section::kJoinSample}) {
     ReplaceSection(table, section, 0, {});
   }
 }

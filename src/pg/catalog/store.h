@@ -14,7 +14,7 @@
 namespace ufl::pg {
 
 // A table's sections are read and replaced apart.
-enum class Section : uint8_t { kDescription, kModel, kWorkloads };
+enum class Section : uint8_t { kDescription, kModel, kWorkloads, kJoins, kJoinSample };
 
 struct StoredSection {
   // Sections that were written together have the same.
@@ -30,6 +30,10 @@ struct StoredSection {
 [[nodiscard]] bool TryLockStore();
 // With no bytes it only deletes. Cached models and plans of the table are invalidated everywhere.
 void ReplaceSection(Oid table, Section section, int64_t generation, std::span<const uint8_t> bytes);
+// The sections for joins are also written while another table is analyzed, so their writers hold
+// this lock instead, until the transaction ends. False if it would have to wait and may not.
+enum class Wait : bool { kNever, kIfNeeded };
+bool LockJoinSections(Oid table, Wait wait);
 void EraseStored(Oid table);
 
 [[nodiscard]] std::vector<Oid> StoredTables();

@@ -22,19 +22,6 @@ namespace {
 // The planner gives a table that was never vacuumed at least so many pages.
 constexpr double kAssumedPages = 10;
 
-// Inside a barrier view, a table is checked against the view's owner, while clauses from outside
-// are pushed down to it. Nothing links a subquery under planning to its view, so any barrier in an
-// enclosing query counts.
-bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table) {
-  if (!OidIsValid(table.checkAsUser)) return false;
-  for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
-    for (int i = 0; i < list_length(outer->parse->rtable); ++i) {
-      if (list_nth_node(RangeTblEntry, outer->parse->rtable, i)->security_barrier) return true;
-    }
-  }
-  return false;
-}
-
 // Whether it has a lower bound and no upper one that the model can place, as "since noon" has.
 bool ReachesPastLargest(const estimate::Predicate& rows, const estimate::Model& model) {
   return rows.AnyCondition([&](const estimate::Condition& condition) {
@@ -64,6 +51,19 @@ std::optional<double> ShareOf(PlannerInfo* root, const RelOptInfo* rel, const Re
 }
 
 }  // namespace
+
+// Inside a barrier view, a table is checked against the view's owner, while clauses from outside
+// are pushed down to it. Nothing links a subquery under planning to its view, so any barrier in an
+// enclosing query counts.
+bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table) {
+  if (!OidIsValid(table.checkAsUser)) return false;
+  for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
+    for (int i = 0; i < list_length(outer->parse->rtable); ++i) {
+      if (list_nth_node(RangeTblEntry, outer->parse->rtable, i)->security_barrier) return true;
+    }
+  }
+  return false;
+}
 
 bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel) {
   if (rel == nullptr || !IS_SIMPLE_REL(rel)) return false;

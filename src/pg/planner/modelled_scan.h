@@ -60,6 +60,8 @@ class ModelledScan {
   bool all_is_visible_;
 };
 
+[[nodiscard]] bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table);
+
 // Whether it reads one table, whole or filtered: no parent, no sample, and not proved empty.
 [[nodiscard]] bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel);
 

@@ -11,6 +11,7 @@
 
 extern "C" {
 #include <access/htup_details.h>
+#include <access/tupconvert.h>
 #include <commands/vacuum.h>
 }
 
@@ -57,6 +58,29 @@ class Sampler {
     }
   }
 
+  void Take(const ChosenRows& chosen) {
+    TupleConversionMap* to_table = Call([&] {
+      return convert_tuples_by_name(RelationGetDescr(chosen.relation), RelationGetDescr(relation_));
+    });
+    for (auto place = chosen.places.begin(); place != chosen.places.end();) {
+      const ScratchContext detoasted;
+      const BlockNumber block = ItemPointerGetBlockNumber(&*place);
+      Call([] { vacuum_delay_point(); });
+      HeapPage page(chosen.relation, block, ring_);
+      const auto is_here = [&] {
+        return place != chosen.places.end() && ItemPointerGetBlockNumber(&*place) == block;
+      };
+      for (HeapTupleData row : page.VisibleRows(snapshot_)) {
+        if (!is_here() || row.t_self.ip_posid != place->ip_posid) continue;
+        Add(to_table == nullptr ? row
+                                : *Call([&] { return execute_attr_map_tuple(&row, to_table); }));
+        ++place;
+      }
+      if (is_here()) throw Error(ErrorKind::kInternal, "a sampled row has vanished");
+      StayWithinMemory();
+    }
+  }
+
   [[nodiscard]] uint32_t rows() const { return rows_; }
   [[nodiscard]] std::vector<ColumnSample> TakeColumns() { return std::move(columns_); }
 
@@ -94,6 +118,16 @@ class Sampler {
   uint32_t rows_ = 0;
 };
 
+void RankColumns(RowSample& sample) {
+  for (const ColumnSample& column : sample.columns) {
+    if (std::optional<estimate::RankedArray> array = column.RankElements()) {
+      array->column = sample.training.columns.size();
+      sample.training.arrays.push_back(std::move(*array));
+    }
+    sample.training.columns.push_back(column.Rank());
+  }
+}
+
 // Of the table's rows, given those on some of its pages.
 double StandardError(std::span<const uint32_t> counts, double mean, double pages) {
   const auto read = static_cast<double>(counts.size());
@@ -122,13 +156,17 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
                                 .independent_draws = read_all ? sampler.rows() : used_pages},
                    .columns = sampler.TakeColumns(),
                    .table_rows_error = StandardError(counts, rows_per_page, pages)};
-  for (const ColumnSample& column : sample.columns) {
-    if (std::optional<estimate::RankedArray> array = column.RankElements()) {
-      array->column = sample.training.columns.size();
-      sample.training.arrays.push_back(std::move(*array));
-    }
-    sample.training.columns.push_back(column.Rank());
-  }
+  RankColumns(sample);
+  return sample;
+}
+
+RowSample ReadRows(Relation table, Snapshot snapshot, std::span<const ChosenRows> chosen) {
+  Sampler sampler(table, snapshot, SIZE_MAX);
+  for (const ChosenRows& part : chosen) sampler.Take(part);
+  const uint32_t rows = sampler.rows();
+  RowSample sample{.training = {rows, static_cast<double>(rows), rows},
+                   .columns = sampler.TakeColumns()};
+  RankColumns(sample);
   return sample;
 }
 

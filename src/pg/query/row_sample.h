@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "core/estimate/training.h"
@@ -33,5 +34,15 @@ struct SampleDesign {
 // Throws.
 [[nodiscard]] RowSample SampleRows(Relation relation, Snapshot snapshot,
                                    const SampleDesign& design);
+
+// Some rows of a table, or of one of its partitions, in the order of their places.
+struct ChosenRows {
+  Relation relation;
+  std::vector<ItemPointerData> places;
+};
+
+// Reads rows that `snapshot` sees, as if they were the whole of `table`. Throws.
+[[nodiscard]] RowSample ReadRows(Relation table, Snapshot snapshot,
+                                 std::span<const ChosenRows> chosen);
 
 }  // namespace ufl::pg
