@@ -56,9 +56,24 @@ SELECT filter, actual, learned FROM unnest(ARRAY[
   'small = 1 OR letter = ''b'' OR holey IS NULL', 'NOT (holey = 1 OR small > 5 AND flag)'
 ]) filter, compare(filter);
 
+-- Other clauses are tried on the values that the model keeps: on every cell of one column, or on
+-- a few hundred rows.
+SELECT filter, actual, learned FROM unnest(ARRAY[
+  'k = small', 'k > holey', 'k IS DISTINCT FROM holey', 'k + small > 10', '(k, holey) > (5, 0)',
+  'k % 2 = 0', 'k::text = ''3''', 'coalesce(holey, 0) = 0', 'NOT (holey % 2 = 0)',
+  '(holey % 2 = 0) IS NOT FALSE', 'CASE WHEN flag THEN k ELSE -k END > 2', 'k < ALL (''{4,7}'')',
+  'letter > ''c'' COLLATE "C"', 'upper(letter) = ''C''', 'letter ILIKE ''B%''', 'varied ~ ''[a-c]''',
+  'letter NOT LIKE ''a%''', 'letter || varied = ''bb''', 'essay LIKE ''%xx%''', 'length(essay) = 600',
+  'extract(day FROM day) < 4', 'moment::date = day', 'day - 3 < ''2030-01-01''',
+  'extract(hour FROM instant AT TIME ZONE ''UTC'') = 3', 'instant::date = ''2029-12-31''',
+  'date_trunc(''day'', instant) = ''2030-01-01''', 'extract(epoch FROM instant) = 1893456000',
+  'instant + interval ''1 day'' < ''2030-01-02 03:00+00''', 'span + now()::time::interval * 0 < ''2 days''',
+  'spot <@ box ''(0,0),(2,2)''', 'numrange(0, k) @> 7.5', 'k = 1 OR k + small = 6'
+]) filter, compare(filter);
+
 -- What the model cannot read keeps PostgreSQL's selectivity, multiplied in.
-SELECT planned('SELECT * FROM typed WHERE k = 3 AND small = 3 AND k + small > 0') AS a_third_of_100;
-SELECT planned('SELECT * FROM typed WHERE k = 3 AND letter > ''c'' COLLATE "C"') < 100 AS other_order;
+CREATE FUNCTION own(integer) RETURNS boolean LANGUAGE plpgsql IMMUTABLE AS 'BEGIN RETURN true; END';
+SELECT planned('SELECT * FROM typed WHERE k = 3 AND small = 3 AND own(k)') AS a_third_of_100;
 
 -- Scans. a and b are equal, so a filter on both keeps a fifth of the rows, or none.
 CREATE TABLE pairs WITH (autovacuum_enabled = off) AS

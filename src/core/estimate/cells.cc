@@ -29,15 +29,12 @@ std::vector<uint32_t> RunsOfDepth(std::span<const uint32_t> weights, uint64_t de
   return ends;
 }
 
-// How many values of the table each value that was seen once stands for, by Haas and Stokes'
-// estimator of the number of distinct values.
+// How many values of the table each value that was seen once stands for.
 double ValuesPerSingleton(std::span<const uint32_t> counts, double sampled_share) {
-  const double rows = std::accumulate(counts.begin(), counts.end(), 0.0);
   const auto singletons = static_cast<double>(std::ranges::count(counts, 1));
   if (singletons == 0) return 1;
-  const auto seen = static_cast<double>(counts.size());
-  const double distinct = rows * seen / (rows - singletons + singletons * sampled_share);
-  return 1 + (distinct - seen) / singletons;
+  return 1 +
+         (DistinctValues(counts, sampled_share) - static_cast<double>(counts.size())) / singletons;
 }
 
 CodedColumn Code(const RankedColumn& column, size_t limit, double sampled_share,
@@ -157,10 +154,23 @@ std::vector<uint32_t> EqualDepthRuns(std::span<const uint32_t> weights, size_t l
   return RunsOfDepth(weights, fits, alone);
 }
 
+double DistinctValues(std::span<const uint32_t> counts, double sampled_share) {
+  if (counts.empty()) return 0;
+  const double rows = std::accumulate(counts.begin(), counts.end(), 0.0);
+  const auto singletons = static_cast<double>(std::ranges::count(counts, 1));
+  return rows * static_cast<double>(counts.size()) /
+         (rows - singletons + singletons * sampled_share);
+}
+
+Vector<uint32_t> ShuffledRows(uint32_t rows) {
+  Vector<uint32_t> order(rows);
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::shuffle(order, std::mt19937(rows));
+  return order;
+}
+
 CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
-  Vector<uint32_t> row_order(training.rows);
-  std::iota(row_order.begin(), row_order.end(), 0);
-  std::ranges::shuffle(row_order, std::mt19937(training.rows));
+  Vector<uint32_t> row_order = ShuffledRows(training.rows);
 
   std::vector<size_t> fewest_values_first(training.columns.size());
   std::iota(fewest_values_first.begin(), fewest_values_first.end(), 0);

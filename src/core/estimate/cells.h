@@ -52,6 +52,9 @@ struct CodedTable {
 [[nodiscard]] std::vector<uint32_t> EqualDepthRuns(std::span<const uint32_t> weights, size_t limit,
                                                    size_t alone);
 
+// Of a table, by Haas and Stokes' estimator, given how often a sample had each of its values.
+[[nodiscard]] double DistinctValues(std::span<const uint32_t> counts, double sampled_share);
+
 // The columns and arrays share about `bytes`; what one of few values leaves goes to the others.
 [[nodiscard]] CodedTable CodeTable(const TrainingRows& training, size_t bytes);
 

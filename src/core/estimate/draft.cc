@@ -79,10 +79,21 @@ Vector<uint8_t> Draft::Serialize(size_t sample_rows) const {
   std::vector<float> blends;
   for (const Blend& blend : weights.blends) blends.insert(blends.end(), blend.begin(), blend.end());
   const auto stored_mixture = Write(out, mixture);
-  const auto sample = Write(out, *table, SampleOf(*this, sample_rows));
+  const Vector<uint32_t> sampled = SampleOf(*this, sample_rows);
+  const auto sample = Write(out, *table, sampled);
+  std::vector<Offset<stored::Specimens>> kept;
+  for (const auto& [in_cells, rows, width, ends, missing, values] : specimens) {
+    kept.push_back(
+        stored::CreateSpecimensDirect(out, in_cells, rows, width, &ends, &missing, &values));
+  }
+  std::vector<uint32_t> places(table->items.empty() ? 0 : PlacedSpecimens(specimens));
+  for (uint32_t place = 0; place < sampled.size(); ++place) {
+    if (sampled[place] < places.size()) places[sampled[place]] = place;
+  }
   stored::FinishModelBuffer(
       out, stored::CreateModelDirect(out, table_rows, table->rows, independent_draws, &columns,
-                                     stored_mixture, sample, &arrays, &tree, &itemsets, &blends));
+                                     stored_mixture, sample, &arrays, &tree, &itemsets, &blends,
+                                     &kept, &places));
   return {out.GetBufferPointer(), out.GetBufferPointer() + out.GetSize()};
 }
 

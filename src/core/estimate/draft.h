@@ -8,6 +8,7 @@
 
 #include "core/estimate/cells.h"
 #include "core/estimate/mixture_fit.h"
+#include "core/estimate/specimens_fit.h"
 #include "core/estimate/stack.h"
 
 namespace ufl::estimate {
@@ -26,6 +27,7 @@ struct Draft {
   std::vector<uint8_t> tree;
   std::vector<uint8_t> itemsets;
   Weights weights;
+  std::vector<CodedSpecimens> specimens;
 };
 
 }  // namespace ufl::estimate

@@ -60,6 +60,7 @@ class Learner {
         binned_(table_, std::clamp<size_t>(options.budget / kBudgetPerBin /
                                                std::max<size_t>(table_.columns.size(), 1),
                                            4, 64)),
+        specimens_(training, table_),
         split_(SplitOf(training)),
         asked_rows_(std::ceil(options.sample_fraction.value_or(1) * training.table_rows)) {}
 
@@ -75,6 +76,8 @@ class Learner {
       }
     }
     SetSample(plan);
+    const size_t spare = options_.budget - plan.draft.Serialize(plan.sample_rows).size();
+    plan.draft.specimens = specimens_.Fit(plan.sample_rows, spare, !table_.items.empty());
     const auto support =
         static_cast<size_t>(std::ceil(itemsets_.mined.threshold / split_.seen_weight));
     return {plan.draft.Serialize(plan.sample_rows),
@@ -136,7 +139,8 @@ class Learner {
 
   void SetSample(Plan& plan) const {
     const size_t wanted = std::min(asked_rows_, table_.rows);
-    plan.sample_rows = plan.draft.AffordableRows(options_.budget, wanted);
+    plan.sample_rows =
+        plan.draft.AffordableRows(options_.budget - specimens_.Claim(options_.budget), wanted);
     if (plan.sample_rows > 0) return;
     plan.draft.tree.clear();
     plan.draft.itemsets.clear();
@@ -193,6 +197,7 @@ class Learner {
   CodedTable table_;
   Vector<uint32_t> row_order_;
   BinnedRows binned_;
+  SpecimenFitter specimens_;
   Split split_;
   size_t asked_rows_;
   FittedItemsets itemsets_;

@@ -16,6 +16,7 @@
 #include "core/estimate/max_entropy.h"
 #include "core/estimate/mixture.h"
 #include "core/estimate/sample.h"
+#include "core/estimate/specimens.h"
 #include "core/estimate/stack_fit.h"
 
 namespace ufl::estimate {
@@ -47,12 +48,15 @@ class Model {
   Model(const Model&) = delete;
   Model& operator=(const Model&) = delete;
 
+  // No other model in this process has had the same.
+  [[nodiscard]] uint64_t serial() const { return serial_; }
   [[nodiscard]] double table_rows() const;
   // The table's own, and then one for each known element of an array.
   [[nodiscard]] std::span<const Column> columns() const { return columns_; }
   [[nodiscard]] size_t table_columns() const;
   [[nodiscard]] std::span<const ArrayItems> arrays() const { return arrays_; }
   [[nodiscard]] const Sample& sample() const { return sample_; }
+  [[nodiscard]] const Specimens& specimens() const { return specimens_; }
   [[nodiscard]] const Itemsets& itemsets() const { return itemsets_; }
   // Those that learning fitted.
   [[nodiscard]] const Weights& weights() const { return weights_; }
@@ -90,6 +94,8 @@ class Model {
   [[nodiscard]] ShareInterval Sampled(const Predicate& predicate) const;
   [[nodiscard]] double GuessTree(const Predicate& predicate) const;
 
+  static inline uint64_t made_ = 0;
+  uint64_t serial_ = ++made_;
   const stored::Model& stored_;
   std::vector<ArrayItems> arrays_;
   std::vector<std::array<uint32_t, kPresent + 1>> item_row_ends_;
@@ -100,6 +106,7 @@ class Model {
   InclusionExclusion inclusion_exclusion_;
   BayesNet bayes_net_;
   Sample sample_;
+  Specimens specimens_;
   MaxEntropy max_entropy_;
   std::array<const Member*, kMembers> members_ = {&independence_,        &chow_liu_,  &mixture_,
                                                   &inclusion_exclusion_, &bayes_net_, &sample_,

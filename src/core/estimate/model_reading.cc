@@ -48,6 +48,7 @@ Model::Model(std::span<const uint8_t> bytes)
       chow_liu_(SpanOf(stored_.tree()), columns_),
       mixture_(*stored_.mixture(), columns_),
       sample_(*stored_.sample(), columns_, table_rows()),
+      specimens_(stored_, sample_, columns_),
       itemsets_(SpanOf(stored_.itemsets()), columns_),
       source_(itemsets_, sample_, columns_),
       weights_(ReadWeights(SpanOf(stored_.blends()))) {}

@@ -35,6 +35,18 @@ CellRange Sample::RangeOf(size_t column) const {
   return CellRange::Of(columns_[column].has_nulls(), columns_[column].cells());
 }
 
+uint32_t Sample::CellOf(size_t column, size_t row) const {
+  const std::span<const uint64_t> planes = SpanOf(stored_.columns()->Get(column)->planes());
+  const size_t words = WordsFor(rows());
+  uint32_t code = 0;
+  for (size_t bit = 0; bit * words < planes.size(); ++bit) {
+    code |= (planes[bit * words + row / 64] >> (row % 64) & 1) << bit;
+  }
+  const CellRange range = RangeOf(column);
+  RequireIntact(range.first + code < range.end);
+  return range.first + code;
+}
+
 size_t Sample::WorkingBytes() const {
   return std::min(item_rows_.size() * WordsFor(rows()) * sizeof(uint64_t), kMostItemBytes);
 }

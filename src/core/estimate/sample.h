@@ -32,6 +32,8 @@ class Sample : public Member {
   [[nodiscard]] std::optional<double> Share(const Question& question) const override;
 
   [[nodiscard]] size_t rows() const;
+  // Of one of the table's own columns.
+  [[nodiscard]] uint32_t CellOf(size_t column, size_t row) const;
   // The rows in the cells that the term touches.
   [[nodiscard]] size_t Hits(const Conjunction& term) const;
   // The rows in the cells that the predicate touches, or in those that it holds whole.

@@ -3,6 +3,7 @@
 // The rows that a model learns from.
 
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -15,7 +16,16 @@ struct RankedColumn {
   Vector<std::string_view> values;
   // For each row, a position in `values`.
   Vector<uint32_t> ranks;
+  // Whether `values` tells only NULL from the rest.
+  bool opaque = false;
+  // If so, the values of the first rows by ShuffledRows. One that was too wide is nothing.
+  Vector<std::optional<std::string_view>> specimens;
 };
+
+inline constexpr size_t kMostSpecimens = 16'384;
+
+// The random order in which a model takes so many rows.
+[[nodiscard]] Vector<uint32_t> ShuffledRows(uint32_t rows);
 
 // The elements of an array column. Among the columns it stands too, for its NULLs.
 struct RankedArray {

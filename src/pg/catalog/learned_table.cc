@@ -1,5 +1,6 @@
 #include "pg/catalog/learned_table.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "pg/backend/boundary.h"
@@ -75,14 +76,23 @@ estimate::Stacked LearnedTable::Stack(const estimate::Predicate& rows) const {
   return model_.Stack(rows, weights_);
 }
 
-std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages) const {
+std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages,
+                                                       const std::set<AttrNumber>& columns) const {
   const BlockNumber learned = description_->baseline()->pages();
   if (rewritten_ || pages <= learned * (1 + kFirstStep)) return nullptr;
-  if (pages - learned > recent_pages_ * (1 + kNextStep)) {
-    recent_ = RecentRows::Learn(table_, learned, pages);
+  const bool has_grown = pages - learned > recent_pages_ * (1 + kNextStep);
+  if (has_grown || !std::ranges::includes(recent_columns_, columns)) {
+    std::set<AttrNumber> wanted = columns;
+    wanted.insert(recent_columns_.begin(), recent_columns_.end());
+    recent_ = RecentRows::Learn(table_, learned, pages, wanted);
+    recent_columns_ = std::move(wanted);
     recent_pages_ = pages - learned;
   }
   return recent_;
+}
+
+size_t LearnedTable::Bytes() const {
+  return description_.StoredBytes() + model_.WorkingBytes() + (recent_ ? recent_->bytes() : 0);
 }
 
 }  // namespace ufl::pg

@@ -3,6 +3,7 @@
 // Models as a backend holds them. Everything here throws.
 
 #include <memory>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -36,9 +37,13 @@ class LearnedTable {
   // The model's answer under those weights.
   [[nodiscard]] estimate::Stacked Stack(const estimate::Predicate& rows) const;
 
-  // The pages added since learning, now that there are `pages`; null while they are few. They are
-  // read again whenever they have grown by a step.
-  [[nodiscard]] std::shared_ptr<const RecentRows> Recent(BlockNumber pages) const;
+  // Some columns of the pages added since learning, now that there are `pages`; null while those
+  // are few. They are read again for another column, and whenever they have grown by a step.
+  [[nodiscard]] std::shared_ptr<const RecentRows> Recent(BlockNumber pages,
+                                                         const std::set<AttrNumber>& columns) const;
+
+  // About the memory that it holds now.
+  [[nodiscard]] size_t Bytes() const;
 
  private:
   Oid table_;
@@ -53,6 +58,7 @@ class LearnedTable {
   mutable estimate::Weights weights_;
   mutable std::shared_ptr<const RecentRows> recent_;
   mutable BlockNumber recent_pages_ = 0;
+  mutable std::set<AttrNumber> recent_columns_;
 };
 
 }  // namespace ufl::pg

@@ -17,6 +17,7 @@
 #include "pg/catalog/tuning.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/progress.h"
 #include "pg/query/row_sample.h"
 
 extern "C" {
@@ -91,8 +92,13 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   const BlockNumber pages = PageCount(table);
   const size_t rows =
       estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table));
-  const RowSample sample = SampleRows(
-      table, snapshot, {0, pages, rows, std::max(kPagesToRead, rows / kMostRowsPerPage)});
+  const RowSample sample = SampleRows(table, snapshot,
+                                      {.first_page = 0,
+                                       .end_page = pages,
+                                       .rows = rows,
+                                       .pages = std::max(kPagesToRead, rows / kMostRowsPerPage),
+                                       .specimen_bytes = 2 * options.budget,
+                                       .reports_progress = true});
   if (sample.training.rows == 0) return StoreNoModel(table);
 
   flatbuffers::FlatBufferBuilder out;
@@ -129,6 +135,7 @@ void LearnTable(Relation table) {
   if (!IsHeap(table)) throw Error(ErrorKind::kNotSupported, "only heap tables can be learned");
   const ScratchContext scratch;
   const MemoryLimit limit(MemoryLimitBytes());
+  const Progress progress;
   RunAs(table->rd_rel->relowner, [&] {
     const Outset outset = ReadOutset(table);
     // Like ANALYZE, it learns the table as it is now, whatever the isolation level.

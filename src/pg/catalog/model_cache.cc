@@ -18,6 +18,7 @@ constexpr size_t kBytesPerEntry = 128;
 class Cache {
  public:
   std::shared_ptr<const LearnedTable> Find(Oid table) {
+    Recount();
     if (const auto found = places_.find(table); found != places_.end()) {
       entries_.splice(entries_.begin(), entries_, found->second);
       return found->second->learned;
@@ -51,12 +52,19 @@ class Cache {
 
   void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {
     std::list<Entry> entry{{table, learned, kBytesPerEntry}};
-    if (learned) {
-      entry.front().bytes += learned->description().StoredBytes() + learned->model().WorkingBytes();
-    }
     places_.emplace(table, entry.begin());
-    bytes_ += entry.front().bytes;
+    bytes_ += kBytesPerEntry;
     entries_.splice(entries_.begin(), entry);
+    Recount();
+  }
+
+  // Only the latest entry can have grown, by reading its table's new pages.
+  void Recount() {
+    if (entries_.empty()) return;
+    Entry& latest = entries_.front();
+    bytes_ -= latest.bytes;
+    latest.bytes = kBytesPerEntry + (latest.learned ? latest.learned->Bytes() : 0);
+    bytes_ += latest.bytes;
     const size_t limit = static_cast<size_t>(settings.cache_size_kb) * 1024;
     while (bytes_ > limit) Erase(entries_.back().table);
   }

@@ -57,7 +57,9 @@ std::string FormatOptions(const TableOptions& options) {
   return text;
 }
 
-bool AllowsPlanner(const std::string& text) { return text.find("planner=0") == std::string::npos; }
+bool AllowsPlanner(const std::string& text) {
+  return (" " + text + " ").find(" planner=0 ") == std::string::npos;
+}
 
 TableOptions ParseOptions(const std::string& text) {
   TableOptions options;

@@ -10,29 +10,31 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-// A query waits for this, so it must take about a millisecond.
-constexpr size_t kRows = 256;
-constexpr int kMostColumns = 100;
+constexpr size_t kMostColumns = 100;
 constexpr size_t kWidestArray = 512;
 constexpr size_t kBudget = 32 << 10;
 
 }  // namespace
 
 std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first_page,
-                                                    BlockNumber end_page) {
+                                                    BlockNumber end_page,
+                                                    const std::set<AttrNumber>& columns) {
   const ScratchContext scratch;
   const OpenRelation relation(table, NoLock);
-  if (!ActiveSnapshotSet() || RelationGetNumberOfAttributes(relation.get()) > kMostColumns) {
-    return nullptr;
-  }
+  if (!ActiveSnapshotSet() || columns.empty() || columns.size() > kMostColumns) return nullptr;
   // Another extension may have told the planner of pages that don't exist.
   if (end_page > PageCount(relation.get())) return nullptr;
+  Bitmapset* numbers = nullptr;
+  for (const AttrNumber number : columns)
+    numbers = Call([&] { return bms_add_member(numbers, number); });
   const RowSample sample = SampleRows(relation.get(), GetActiveSnapshot(),
                                       {.first_page = first_page,
                                        .end_page = end_page,
                                        .rows = kRows,
                                        .pages = kPages,
-                                       .widest_array = kWidestArray});
+                                       .widest_array = kWidestArray,
+                                       .specimen_bytes = kBudget,
+                                       .columns = numbers});
   if (sample.training.rows == 0) return nullptr;
   try {
     return std::make_shared<RecentRows>(sample, end_page - first_page);

@@ -30,7 +30,7 @@ bool IsFirstCall(PlannerInfo* root, const RelOptInfo* current) {
 void OnRelationPaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
   RecordLevel(root);
   if (settings.enable != kEnableOff && !IS_DUMMY_REL(rel)) {
-    if (IsFirstCall(root, rel)) SetLearnedRows(root, rel);
+    SetLearnedPaths(root, rel, IsFirstCall(root, rel) && SetLearnedRows(root, rel));
     SetParameterizedRows(root, rel);
   }
   if (next_rel_hook != nullptr) next_rel_hook(root, rel, index, entry);

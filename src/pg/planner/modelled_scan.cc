@@ -1,54 +1,28 @@
 #include "pg/planner/modelled_scan.h"
 
 #include <algorithm>
-#include <cmath>
 #include <utility>
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
-#include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/model_cache.h"
+#include "pg/planner/unread_clauses.h"
+#include "pg/query/safe_expression.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
-#include <optimizer/restrictinfo.h>
 #include <utils/selfuncs.h>
 }
 
 namespace ufl::pg {
 namespace {
 
-// The planner gives a table that was never vacuumed at least so many pages.
-constexpr double kAssumedPages = 10;
-
-// Whether it has a lower bound and no upper one that the model can place, as "since noon" has.
-bool ReachesPastLargest(const estimate::Predicate& rows, const estimate::Model& model) {
-  return rows.AnyCondition([&](const estimate::Condition& condition) {
-    const auto spans = condition.values.spans();
-    return condition.column < model.table_columns() &&
-           spans.front().begin > estimate::kFirstValue &&
-           spans.back().end >= model.columns()[condition.column].cells();
-  });
-}
-
-// Whether each term asks some column for values that it never held.
-bool AsksForNewValues(const estimate::Predicate& rows, const estimate::Model& model) {
-  if (rows.is_tree()) return false;
-  return std::ranges::all_of(rows.terms(), [&](const estimate::Conjunction& term) {
-    return std::ranges::any_of(term, [&](const estimate::Condition& condition) {
-      return model.columns()[condition.column].Share(condition.values) == 0;
-    });
-  });
-}
-
-std::optional<double> ShareOf(PlannerInfo* root, const RelOptInfo* rel, const RecentRows& recent,
-                              List* clauses) {
-  const ClauseReader reader(root, rel->relid, recent.columns(), recent.model());
-  const std::optional<estimate::Predicate> rows =
-      reader.ReadAll(Call([&] { return get_actual_clauses(clauses); }));
-  return rows ? std::optional(recent.model().Share(*rows)) : std::nullopt;
-}
+// A query evaluates its clauses on each row that it reads, so trying them on a small part of as
+// many values costs it little. A few hundred cost little in any case.
+constexpr double kRowsPerTrial = 16;
+constexpr double kFewTrials = 512;
+constexpr double kFewestTrials = 32;
 
 }  // namespace
 
@@ -100,6 +74,7 @@ std::optional<ModelledScan> ModelledScan::Of(PlannerInfo* root, RelOptInfo* rel)
 std::optional<ModelledScan> ModelledScan::ForPlanner(PlannerInfo* root, RelOptInfo* rel) {
   std::optional<ModelledScan> scan = Of(root, rel);
   if (scan && !scan->table().ServesPlanner()) return std::nullopt;
+  if (scan) scan->tries_clauses_ = true;
   return scan;
 }
 
@@ -129,11 +104,26 @@ bool ModelledScan::MayRead(Node* clause) const {
          });
 }
 
+bool ModelledScan::MayUse(const RestrictInfo& clause) const {
+  return !clause.pseudoconstant && MayRead(As<Node>(clause.clause));
+}
+
+std::optional<estimate::Predicate> ModelledScan::Read(const RestrictInfo& clause,
+                                                      size_t allowance) const {
+  if (!MayUse(clause)) return std::nullopt;
+  ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
+  reader.AllowTrials(allowance);
+  return reader.Read(As<Node>(clause.clause));
+}
+
 std::optional<estimate::Predicate> ModelledScan::Narrow(const estimate::Predicate& rows,
                                                         const RestrictInfo& clause) const {
-  if (clause.pseudoconstant || !MayRead(As<Node>(clause.clause))) return std::nullopt;
-  const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
-  const std::optional<estimate::Predicate> read = reader.Read(As<Node>(clause.clause));
+  std::optional<estimate::Predicate> read = Read(clause, 0);
+  if (!read && tries_clauses_ && MayUse(clause) && Call([&] {
+        return IsWithinReach(root_, rel_->relid, table_->columns(), As<Node>(clause.clause));
+      })) {
+    read = Read(clause, Allowance());
+  }
   return read ? std::optional(rows.And(*read)) : std::nullopt;
 }
 
@@ -146,9 +136,9 @@ std::optional<estimate::Predicate> ModelledScan::NarrowByAll(estimate::Predicate
   return narrowed;
 }
 
-ModelledScan::Reading ModelledScan::ReadClauses() const {
+ModelledScan::Reading ModelledScan::ReadClauses(List* clauses) const {
   Reading reading;
-  for (RestrictInfo* clause : Each<RestrictInfo>(rel_->baserestrictinfo)) {
+  for (RestrictInfo* clause : Each<RestrictInfo>(clauses)) {
     std::optional<estimate::Predicate> narrowed = Narrow(reading.rows, *clause);
     List*& list = narrowed ? reading.read : reading.unread;
     list = Call([&] { return lappend(list, clause); });
@@ -157,52 +147,29 @@ ModelledScan::Reading ModelledScan::ReadClauses() const {
   return reading;
 }
 
-bool ModelledScan::GuessAt(List* unread) const {
+bool ModelledScan::GuessAt(RestrictInfo& clause) const {
   const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
-  bool guessed = false;
-  for (RestrictInfo* clause : Each<RestrictInfo>(unread)) {
-    if (clause->pseudoconstant || !MayRead(As<Node>(clause->clause))) continue;
-    const std::optional<double> share = reader.Guess(As<Node>(clause->clause));
-    clause->norm_selec = share.value_or(clause->norm_selec);
-    guessed |= share.has_value();
-  }
-  return guessed;
+  const auto share = MayUse(clause) ? reader.Guess(As<Node>(clause.clause)) : std::nullopt;
+  clause.norm_selec = share.value_or(clause.norm_selec);
+  return share.has_value();
 }
 
-double ModelledScan::Selectivity(const estimate::Predicate& rows, List* clauses) const {
-  const estimate::Model& model = table_->model();
-  double share = table_->Stack(rows).share;
-  const bool may_be_new = share == 0 || ReachesPastLargest(rows, model);
-  if (share == 0) share = model.UnseenShare();
-  const double learned_pages = table_->description()->baseline()->pages();
-  const double pages = rel_->pages;
-  if (pages <= std::max(learned_pages, kAssumedPages)) {
-    if (!AsksForNewValues(rows, model)) return share;
-    // New rows can fill free space, where only the counters show them.
-    const auto writes = static_cast<double>(WritesSince(root_->simple_rte_array[rel_->relid]->relid,
-                                                        *table_->description()->baseline()));
-    return std::max(share, std::min(StockSelectivity(clauses), writes / model.table_rows()));
+// With the best of indexes, the query reads only the rows that pass its plainest clauses.
+size_t ModelledScan::Allowance() const {
+  if (allowance_) return *allowance_;
+  estimate::Predicate rows = estimate::Predicate::EveryRow();
+  List* looked_up = NIL;
+  for (RestrictInfo* clause : Each<RestrictInfo>(rel_->baserestrictinfo)) {
+    if (const std::optional<estimate::Predicate> read = Read(*clause, 0)) {
+      rows = rows.And(*read);
+    } else if (GuessAt(*clause) || IsLookUp(rel_, *clause)) {
+      looked_up = Call([&] { return lappend(looked_up, clause); });
+    }
   }
-
-  double unknown_pages = pages - learned_pages;
-  const std::shared_ptr<const RecentRows> recent = table_->Recent(rel_->pages);
-  if (const auto recent_share = recent ? ShareOf(root_, rel_, *recent, clauses) : std::nullopt) {
-    const double recent_rows = recent->model().table_rows();
-    share = std::lerp(share, *recent_share, recent_rows / (recent_rows + model.table_rows()));
-    // The newest rows lie past the last page that was read.
-    unknown_pages = std::max(unknown_pages - recent->pages(), 0.0) +
-                    std::floor(recent->pages() / double{RecentRows::kPages});
-  }
-  if (!may_be_new) return share;
-  // PostgreSQL can look up a column's largest value in an index, so it may know better.
-  return std::max(share, std::min(StockSelectivity(clauses), unknown_pages / pages));
-}
-
-double ModelledScan::StockSelectivity(List* clauses) const {
-  return Call([&] {
-    return clauselist_selectivity(root_, clauses, static_cast<int>(rel_->relid), JOIN_INNER,
-                                  nullptr);
-  });
+  const double reached = rel_->tuples * table_->Stack(rows).share * StockSelectivity(looked_up);
+  const double trials = std::max(reached / kRowsPerTrial,
+                                 std::clamp(reached * kRowsPerTrial, kFewestTrials, kFewTrials));
+  return allowance_.emplace(std::min<double>(trials, estimate::kMostSpecimens));
 }
 
 }  // namespace ufl::pg

@@ -16,7 +16,8 @@ class ModelledScan {
  public:
   // Nothing unless it is a plain scan of a table that has a model, outside any barrier view.
   [[nodiscard]] static std::optional<ModelledScan> Of(PlannerInfo* root, RelOptInfo* rel);
-  // The same, but nothing either if the planner may not use the model.
+  // The same, but nothing either if the planner may not use the model. Such a scan also reads
+  // expressions, by trying them on stored values, which gives estimates and no intervals.
   [[nodiscard]] static std::optional<ModelledScan> ForPlanner(PlannerInfo* root, RelOptInfo* rel);
   // Why that gives nothing for a plain scan, in a sentence.
   [[nodiscard]] static const char* Obstacle(PlannerInfo* root, RelOptInfo* rel);
@@ -35,29 +36,53 @@ class ModelledScan {
   [[nodiscard]] std::optional<estimate::Predicate> NarrowByAll(estimate::Predicate rows,
                                                                List* clauses) const;
 
-  // The scan's own clauses, sorted by whether Narrow takes them.
+  // Clauses, sorted by whether Narrow takes them.
   struct Reading {
     estimate::Predicate rows = estimate::Predicate::EveryRow();
     List* read = NIL;
     List* unread = NIL;
   };
-  [[nodiscard]] Reading ReadClauses() const;
-  // Sets the cached selectivity of those clauses that the model cannot read and yet knows better
-  // than PostgreSQL does. Returns whether there was one.
-  [[nodiscard]] bool GuessAt(List* unread) const;
+  [[nodiscard]] Reading ReadClauses(List* clauses) const;
+  [[nodiscard]] Reading ReadClauses() const { return ReadClauses(rel_->baserestrictinfo); }
 
-  // The share of today's table that `rows` holds. They were read from `clauses`.
-  [[nodiscard]] double Selectivity(const estimate::Predicate& rows, List* clauses) const;
+  // All that the model can say of some clauses.
+  struct Estimate {
+    // Of today's table, for the clauses that were read or tried on specimens.
+    double share = 1;
+    List* read = NIL;
+    List* tried = NIL;
+    List* unread = NIL;
+    // Whether one that was not read has got a better cached selectivity.
+    bool guessed = false;
+  };
+  [[nodiscard]] Estimate EstimateOf(List* clauses) const;
+
+  // The share of today's table that passes `clauses`. `rows` were read from them, and any that were
+  // not let `tried_share` of those through.
+  [[nodiscard]] double Selectivity(const estimate::Predicate& rows, List* clauses,
+                                   double tried_share = 1) const;
   // PostgreSQL's own.
   [[nodiscard]] double StockSelectivity(List* clauses) const;
 
  private:
   ModelledScan(PlannerInfo* root, RelOptInfo* rel, std::shared_ptr<const LearnedTable> table);
+  [[nodiscard]] bool MayUse(const RestrictInfo& clause) const;
+  [[nodiscard]] std::optional<estimate::Predicate> Read(const RestrictInfo& clause,
+                                                        size_t allowance) const;
+  // Sets the cached selectivity of a clause that the model cannot read, if it yet knows it better
+  // than PostgreSQL does.
+  [[nodiscard]] bool GuessAt(RestrictInfo& clause) const;
+  // On how many values a clause may be tried.
+  [[nodiscard]] size_t Allowance() const;
+  [[nodiscard]] std::optional<double> ShareOfRecent(const RecentRows& recent, List* clauses,
+                                                    double tried_share) const;
 
   PlannerInfo* root_;
   RelOptInfo* rel_;
   std::shared_ptr<const LearnedTable> table_;
   bool all_is_visible_;
+  bool tries_clauses_ = false;
+  mutable std::optional<size_t> allowance_;
 };
 
 [[nodiscard]] bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table);

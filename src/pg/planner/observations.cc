@@ -6,7 +6,7 @@
 
 #include "pg/catalog/model_cache.h"
 
-#include "pg/backend/boundary.h"
+#include "pg/backend/attempt.h"
 #include "pg/catalog/store.h"
 #include "pg/catalog/tuning.h"
 #include "pg/planner/observations.h"
@@ -59,18 +59,6 @@ void CommitWithoutWaiting() {
 }
 
 }  // namespace
-
-bool Attempt(FunctionRef<void()> body) {
-  try {
-    InSubtransaction(body);
-    return true;
-  } catch (const ServerError& error) {
-    if (error.IsInterruption()) throw;
-    return false;
-  } catch (const std::exception&) {
-    return false;
-  }
-}
 
 void AddObservation(Oid table, bool squared, const estimate::Example& example) {
   Batch& batch = batches[{table, settings.workload}];

@@ -2,15 +2,10 @@
 
 // What this backend's scans have found and not yet stored. Everything here throws.
 
-#include "core/base/function_ref.h"
 #include "core/estimate/stack_fit.h"
 #include "pg/backend/server.h"
 
 namespace ufl::pg {
-
-// Observing must not fail a query. If `body` fails, short of a cancel, it is rolled back and the
-// result is false.
-[[nodiscard]] bool Attempt(FunctionRef<void()> body);
 
 // For ufl_qa.workload. `squared` tells for which loss the members were asked.
 void AddObservation(Oid table, bool squared, const estimate::Example& example);

@@ -4,7 +4,7 @@
 
 #include "pg/catalog/model_cache.h"
 
-#include "pg/backend/boundary.h"
+#include "pg/backend/attempt.h"
 #include "pg/backend/lists.h"
 #include "pg/catalog/access.h"
 #include "pg/planner/observations.h"

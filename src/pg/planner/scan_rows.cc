@@ -5,6 +5,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/planner/bitmap_paths.h"
 #include "pg/planner/index_costs.h"
 #include "pg/planner/recording.h"
 #include "pg/planner/scan_rows.h"
@@ -45,6 +46,13 @@ const char* WhyUnread(PlannerInfo* root, RelOptInfo* rel, const ModelledScan& sc
   });
 }
 
+// Null if the model said nothing.
+const char* SourceOf(const ModelledScan::Estimate& estimate) {
+  const bool modelled = estimate.read != NIL || estimate.guessed;
+  if (estimate.tried != NIL) return modelled ? "model and specimens" : "specimens";
+  return modelled ? "model" : nullptr;
+}
+
 // Clauses that the model cannot read keep PostgreSQL's selectivity, multiplied in. Throws.
 std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
   const std::optional<ModelledScan> scan = ModelledScan::ForPlanner(root, rel);
@@ -52,14 +60,15 @@ std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
     if (IsRecorded(root)) Note(root, rel, {.reason = ModelledScan::Obstacle(root, rel)});
     return std::nullopt;
   }
-  const auto [rows, read, unread] = scan->ReadClauses();
-  const bool knows = scan->GuessAt(unread) || read != NIL;
+  const ModelledScan::Estimate estimate = scan->EstimateOf(rel->baserestrictinfo);
+  const char* source = SourceOf(estimate);
   if (IsRecorded(root)) {
-    Note(root, rel, {knows ? "model" : Provenance().source, WhyUnread(root, rel, *scan, unread)});
+    Note(root, rel,
+         {source != nullptr ? source : Provenance().source,
+          WhyUnread(root, rel, *scan, estimate.unread)});
   }
-  if (!knows) return std::nullopt;
-  return clamp_row_est(rel->tuples * scan->Selectivity(rows, read) *
-                       scan->StockSelectivity(unread));
+  if (source == nullptr) return std::nullopt;
+  return clamp_row_est(rel->tuples * estimate.share * scan->StockSelectivity(estimate.unread));
 }
 
 // The functions from here on may longjmp.
@@ -73,15 +82,21 @@ List* OnlyCustomPaths(List* paths) {
 }
 
 void RebuildPaths(PlannerInfo* root, RelOptInfo* rel) {
-  rel->pathlist = OnlyCustomPaths(rel->pathlist);
-  rel->partial_pathlist = OnlyCustomPaths(rel->partial_pathlist);
+  List* custom = OnlyCustomPaths(std::exchange(rel->pathlist, NIL));
+  List* partial_custom = OnlyCustomPaths(std::exchange(rel->partial_pathlist, NIL));
+  if (MayCombineBitmaps(rel)) {
+    Enter([&] { CreateCombinedIndexPaths(root, rel); });
+  } else {
+    create_index_paths(root, rel);
+  }
+  for (Path* path : Each<Path>(custom)) add_path(rel, path);
+  for (Path* path : Each<Path>(partial_custom)) add_partial_path(rel, path);
   add_path(rel, create_seqscan_path(root, rel, rel->lateral_relids, 0));
   if (rel->consider_parallel && rel->lateral_relids == nullptr) {
     const int workers =
         compute_parallel_worker(rel, rel->pages, -1, max_parallel_workers_per_gather);
     if (workers > 0) add_partial_path(rel, create_seqscan_path(root, rel, nullptr, workers));
   }
-  create_index_paths(root, rel);
   create_tidscan_paths(root, rel);
 }
 
@@ -101,7 +116,8 @@ bool IsEstimable(PlannerInfo* root, RelOptInfo* rel) {
 
 }  // namespace
 
-void SetLearnedRows(PlannerInfo* root, RelOptInfo* built) {
+bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built) {
+  bool changed_built = false;
   for (int i = 1; i < root->simple_rel_array_size; ++i) {
     RelOptInfo* rel = root->simple_rel_array[i];
     if (!IsEstimable(root, rel)) {
@@ -117,8 +133,13 @@ void SetLearnedRows(PlannerInfo* root, RelOptInfo* built) {
     if (!rows) continue;
     SetRows(root, rel, *rows);
     UseLearnedIndexCosts(rel);
-    if (rel == built) RebuildPaths(root, rel);
+    changed_built |= rel == built;
   }
+  return changed_built;
+}
+
+void SetLearnedPaths(PlannerInfo* root, RelOptInfo* rel, bool are_stale) {
+  if (are_stale || MayCombineBitmaps(rel)) RebuildPaths(root, rel);
 }
 
 void SetParameterizedRows(PlannerInfo* root, RelOptInfo* rel) {

@@ -10,9 +10,12 @@ extern "C" {
 
 namespace ufl::pg {
 
-// Sets the rows of every learned table and of the parents that append them. `built` is the one
-// relation that already has its paths; they are built again.
-void SetLearnedRows(PlannerInfo* root, RelOptInfo* built);
+// Sets the rows of every learned table and of the parents that append them. Returns whether that
+// includes `built`, the one relation that already has its paths.
+[[nodiscard]] bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built);
+
+// Builds a relation's paths again if they were built before that, or if they may combine bitmaps.
+void SetLearnedPaths(PlannerInfo* root, RelOptInfo* rel, bool are_stale);
 
 // A scan inside a nested loop returns the relation's rows, less those that fail the loop's clauses.
 // The planner works that out from its own estimates; this does it from the learned rows.

@@ -7,6 +7,8 @@
 #include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/query/clause_trials.h"
+#include "pg/query/safe_expression.h"
 
 extern "C" {
 #include <catalog/pg_operator_d.h>
@@ -45,6 +47,7 @@ std::optional<Predicate> ClauseReader::Read(Node* clause, Outcome outcome) const
   if (const std::optional<ArrayClause> array = ReadArrayClause(clause))
     return array->Giving(outcome);
   std::optional<Leaf> leaf = ReadLeaf(clause);
+  if (!leaf && allowance_ > 0) leaf = TryOnCells(clause);
   if (!leaf) return std::nullopt;
   return Predicate(leaf->column, std::move(leaf->verdicts).Giving(outcome));
 }
@@ -82,6 +85,12 @@ std::optional<Predicate> ClauseReader::ReadBooleanTest(const BooleanTest& clause
   // Reading it twice at every level of such a nest would take exponential time.
   const auto is_test = [](Node* node) { return IsA(node, BooleanTest); };
   if (Call([&] { return AnyNode(argument, is_test); })) return std::nullopt;
+  // PostgreSQL evaluates no operand in here, so one that fails would be our error alone.
+  const auto is_parameter = [](Node* node) { return IsA(node, Param); };
+  if (Call(
+          [&] { return contain_mutable_functions(argument) || AnyNode(argument, is_parameter); })) {
+    return std::nullopt;
+  }
   const std::optional<Predicate> yes = Read(argument, {true, is});
   const std::optional<Predicate> no = Read(argument, {false, is});
   if (!yes || !no) return std::nullopt;
@@ -172,6 +181,20 @@ std::optional<ClauseReader::Leaf> ClauseReader::ReadBooleanColumn(Node* clause) 
   auto comparison = Comparison::Find(*column, BooleanEqualOperator, InvalidOid);
   if (!comparison) return std::nullopt;
   return LeafOn(*column, comparison->With(Const{.constvalue = BoolGetDatum(true)}));
+}
+
+std::optional<ClauseReader::Leaf> ClauseReader::TryOnCells(Node* clause) const {
+  Expr* safe = MakeSafe(root_, relation_, types_, clause);
+  const std::vector<size_t> columns = safe != nullptr ? ColumnsIn(safe) : std::vector<size_t>();
+  if (columns.size() != 1) return std::nullopt;
+  const size_t column = columns.front();
+  const size_t cells = model_.columns()[column].cells();
+  // What is asked of a text seldom follows its order.
+  const bool suits = model_.specimens().CellsTellValues(column) || HasScalars(types_[column].type);
+  if (!types_[column].ordered || !suits || cells > allowance_) return std::nullopt;
+  allowance_ -= cells;
+  std::optional<Verdicts> verdicts = ClauseTrials(types_, model_).OnCells(safe, column);
+  return verdicts ? std::optional(Leaf{column, std::move(*verdicts)}) : std::nullopt;
 }
 
 std::optional<ColumnOperand> ClauseReader::ColumnOf(Node* node) const {

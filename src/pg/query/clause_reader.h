@@ -1,7 +1,8 @@
 #pragma once
 
-// Turns the planner's clauses into predicates. It knows an allow-list of forms, and runs nothing on
-// stored values but a type's comparison function and a few widening casts. Everything here throws.
+// Turns the planner's clauses into predicates. It knows an allow-list of forms, for which it runs
+// nothing on stored values but a type's comparison function and a few widening casts. Everything
+// here throws.
 
 #include <optional>
 #include <span>
@@ -23,6 +24,10 @@ class ClauseReader {
   ClauseReader(PlannerInfo* root, Index relation, std::span<const ColumnType> types,
                const estimate::Model& model)
       : root_(root), relation_(relation), types_(types), model_(model) {}
+
+  // From here on, any other clause on one column is tried on the column's cells, up to so many in
+  // all. Its predicate is then good for an estimate, and not for an interval.
+  void AllowTrials(size_t cells) { allowance_ = cells; }
 
   // The rows for which the clause has the given outcome; nothing if it has another form.
   [[nodiscard]] std::optional<estimate::Predicate> Read(Node* clause, Outcome outcome = {}) const;
@@ -48,6 +53,7 @@ class ClauseReader {
   [[nodiscard]] std::optional<Leaf> ReadArrayOperator(const ScalarArrayOpExpr& clause) const;
   [[nodiscard]] std::optional<Leaf> ReadNullTest(const NullTest& clause) const;
   [[nodiscard]] std::optional<Leaf> ReadBooleanColumn(Node* clause) const;
+  [[nodiscard]] std::optional<Leaf> TryOnCells(Node* clause) const;
 
   [[nodiscard]] std::optional<ColumnOperand> ColumnOf(Node* node) const;
   [[nodiscard]] std::optional<ArrayOperand> ArrayOf(Node* node) const;
@@ -58,6 +64,7 @@ class ClauseReader {
   Index relation_;
   std::span<const ColumnType> types_;
   const estimate::Model& model_;
+  mutable size_t allowance_ = 0;
 };
 
 }  // namespace ufl::pg

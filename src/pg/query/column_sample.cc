@@ -100,7 +100,8 @@ estimate::RankedColumn ColumnSample::NumberByBytes() const {
   using Entry = std::pair<std::string_view, uint32_t>;
   tsl::robin_map<std::string_view, uint32_t, HashBytes, std::equal_to<>, CountedAllocator<Entry>>
       numbers;
-  estimate::RankedColumn column{.values = {""}, .ranks = Vector<uint32_t>(nulls_.size())};
+  estimate::RankedColumn column{
+      .values = {""}, .ranks = Vector<uint32_t>(nulls_.size()), .opaque = !type_.ordered};
   for (size_t row = 0; row < nulls_.size(); ++row) {
     Poll();
     if (nulls_[row]) continue;

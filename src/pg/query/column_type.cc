@@ -1,3 +1,5 @@
+#include <span>
+
 #include "pg/query/column_type.h"
 
 #include "pg/backend/boundary.h"
@@ -19,6 +21,22 @@ bool HasOrder(Oid type) {
   if (kind != TYPTYPE_BASE && kind != TYPTYPE_ENUM) return false;
   if (type_is_array(type) || type == JSONBOID) return false;
   return OidIsValid(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr);
+}
+
+// May longjmp.
+Datum Restore(const ColumnType& column, std::string_view bytes, std::span<char> room) {
+  Datum datum = PointerGetDatum(room.data());
+  const bool varies = column.length == -1;
+  const size_t expected = column.by_value ? sizeof(Datum) : column.length;
+  if ((!varies && bytes.size() != expected) ||
+      (!column.by_value && bytes.size() + VARHDRSZ > room.size())) {
+    ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored model is damaged"),
+                    errhint("ANALYZE the table to learn it again.")));
+  }
+  if (varies) SET_VARSIZE(room.data(), bytes.size() + VARHDRSZ);
+  char* target = varies ? VARDATA(room.data()) : room.data();
+  bytes.copy(column.by_value ? reinterpret_cast<char*>(&datum) : target, bytes.size());
+  return datum;
 }
 
 }  // namespace
@@ -63,17 +81,17 @@ std::string_view ValueBytes(const Datum& value, int16 length, bool by_value) {
   return {DatumGetPointer(value), static_cast<size_t>(Max(length, 0))};
 }
 
-RestoredValue::RestoredValue(const ColumnType& column, std::string_view bytes) {
-  datum_ = PointerGetDatum(room_.data());
-  const bool varies = column.length == -1;
-  const size_t expected = column.by_value ? sizeof(Datum) : column.length;
-  if (varies ? bytes.size() > kWidestValue : bytes.size() != expected) {
-    ereport(ERROR, (errcode(ERRCODE_DATA_CORRUPTED), errmsg("a stored model is damaged"),
-                    errhint("ANALYZE the table to learn it again.")));
-  }
-  if (varies) SET_VARSIZE(room_.data(), bytes.size() + VARHDRSZ);
-  char* target = varies ? VARDATA(room_.data()) : room_.data();
-  bytes.copy(column.by_value ? reinterpret_cast<char*>(&datum_) : target, bytes.size());
+RestoredValue::RestoredValue(const ColumnType& column, std::string_view bytes)
+    : datum_(Restore(column, bytes, room_)) {}
+
+Datum RestoreValue(const ColumnType& column, std::string_view bytes) {
+  const size_t size = column.by_value ? 0 : bytes.size() + VARHDRSZ;
+  return Restore(column, bytes, {size > 0 ? As<char>(palloc(size)) : nullptr, size});
+}
+
+bool HasScalars(Oid type) {
+  return Call(
+      [&] { return type == NUMERICOID || type == INTERVALOID || ScalarOf(0, type).has_value(); });
 }
 
 std::optional<double> ScalarOf(Datum value, Oid type) {

@@ -61,6 +61,11 @@ class RestoredValue {
   Datum datum_;
 };
 
+// The same for a value of any width, in the current memory context. May longjmp.
+[[nodiscard]] Datum RestoreValue(const ColumnType& column, std::string_view bytes);
+
+// Whether ScalarOf knows the type. Throws.
+[[nodiscard]] bool HasScalars(Oid type);
 // Where a number or a time lies on a scale that the types of its kind share. May longjmp.
 [[nodiscard]] std::optional<double> ScalarOf(Datum value, Oid type);
 

@@ -8,6 +8,7 @@
 #include <span>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/progress.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -19,11 +20,13 @@ namespace ufl::pg {
 namespace {
 
 constexpr size_t kMostValueBytes = 256 << 20;
+constexpr size_t kMostSpecimenBytes = 64 << 20;
 
 class Sampler {
  public:
-  Sampler(Relation relation, Snapshot snapshot, size_t widest_array)
+  Sampler(Relation relation, Snapshot snapshot, const SampleDesign& design)
       : relation_(relation),
+        reports_progress_(design.reports_progress),
         snapshot_(snapshot),
         ring_(Call([] { return GetAccessStrategy(BAS_BULKREAD); })),
         values_(RelationGetNumberOfAttributes(relation)),
@@ -32,14 +35,19 @@ class Sampler {
       const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), i);
       // A DBA who keeps a column's values out of the statistics means ours too.
       if (attribute.attisdropped || attribute.attstattarget == 0) continue;
-      columns_.emplace_back(ColumnType::Of(attribute), widest_array);
+      if (design.columns != nullptr && !bms_is_member(attribute.attnum, design.columns)) continue;
+      columns_.emplace_back(ColumnType::Of(attribute), design.widest_array);
+    }
+    for (const ColumnSample& column : columns_) {
+      specimens_.emplace_back(
+          column.type(), std::min(design.specimen_bytes, kMostSpecimenBytes / columns_.size()));
     }
   }
 
   [[nodiscard]] std::vector<uint32_t> CountRows(std::span<const BlockNumber> blocks) const {
     std::vector<uint32_t> counts;
-    for (const BlockNumber block : blocks) {
-      counts.push_back(Read(block).VisibleRows(snapshot_).size());
+    for (size_t i = 0; i < blocks.size(); ++i) {
+      counts.push_back(Read(blocks, i).VisibleRows(snapshot_).size());
     }
     return counts;
   }
@@ -47,15 +55,20 @@ class Sampler {
   // Knuth's selection sampling: every set of `wanted` of the `available` rows is equally likely.
   void Draw(std::span<const BlockNumber> blocks, uint64_t available, uint64_t wanted) {
     std::mt19937_64 random(available);
-    for (const BlockNumber block : blocks) {
+    const Vector<uint32_t> order = estimate::ShuffledRows(wanted);
+    Vector<uint32_t> specimen_of_row(wanted);
+    for (uint32_t specimen = 0; specimen < wanted; ++specimen)
+      specimen_of_row[order[specimen]] = specimen;
+    for (size_t i = 0; i < blocks.size(); ++i) {
       const ScratchContext detoasted;
-      HeapPage page = Read(block);
+      HeapPage page = Read(blocks, i);
       for (HeapTupleData row : page.VisibleRows(snapshot_)) {
         if (available == 0 || random() % available-- >= wanted - rows_) continue;
-        Add(row);
+        Add(row, specimen_of_row[rows_]);
       }
       StayWithinMemory();
     }
+    if (rows_ != wanted) specimens_.clear();  // The model would shuffle them otherwise.
   }
 
   void Take(const ChosenRows& chosen) {
@@ -83,21 +96,29 @@ class Sampler {
 
   [[nodiscard]] uint32_t rows() const { return rows_; }
   [[nodiscard]] std::vector<ColumnSample> TakeColumns() { return std::move(columns_); }
+  [[nodiscard]] std::vector<SpecimenValues> TakeSpecimens() { return std::move(specimens_); }
 
  private:
-  [[nodiscard]] HeapPage Read(BlockNumber block) const {
+  [[nodiscard]] HeapPage Read(std::span<const BlockNumber> blocks, size_t i) const {
     Call([] { vacuum_delay_point(); });
-    return {relation_, block, ring_};
+    if (reports_progress_) {
+      if (i == 0) Progress::BeginScan();
+      Progress::AtBlock(RelationGetRelid(relation_), std::ssize(blocks.first(i + 1)),
+                        std::ssize(blocks));
+    }
+    return {relation_, blocks[i], ring_};
   }
 
-  void Add(HeapTupleData& row) {
+  void Add(HeapTupleData& row, uint32_t specimen = estimate::kMostSpecimens) {
     Call([&] {
       heap_deform_tuple(&row, RelationGetDescr(relation_), values_.data(), nulls_.get());
     });
-    for (ColumnSample& column : columns_) {
-      const int index = column.type().number - 1;
-      column.Add(values_[index], nulls_[index]);
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      const int index = columns_[i].type().number - 1;
+      columns_[i].Add(values_[index], nulls_[index]);
+      if (specimens_[i].Wants(specimen)) specimens_[i].Add(specimen, values_[index], nulls_[index]);
     }
+    if (reports_progress_) Progress::AddRows(1);
     ++rows_;
   }
 
@@ -110,11 +131,13 @@ class Sampler {
   }
 
   Relation relation_;
+  bool reports_progress_;
   Snapshot snapshot_;
   BufferAccessStrategy ring_;
   std::vector<Datum> values_;
   std::unique_ptr<bool[]> nulls_;
   std::vector<ColumnSample> columns_;
+  std::vector<SpecimenValues> specimens_;
   uint32_t rows_ = 0;
 };
 
@@ -125,6 +148,10 @@ void RankColumns(RowSample& sample) {
       sample.training.arrays.push_back(std::move(*array));
     }
     sample.training.columns.push_back(column.Rank());
+  }
+  for (size_t i = 0; i < sample.specimens.size(); ++i) {
+    estimate::RankedColumn& column = sample.training.columns[i];
+    if (column.opaque) column.specimens = sample.specimens[i].InOrder();
   }
 }
 
@@ -142,7 +169,7 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
   const BlockNumber pages = design.end_page - design.first_page;
   std::vector<BlockNumber> blocks = SpreadPages(pages, design.pages);
   for (BlockNumber& block : blocks) block += design.first_page;
-  Sampler sampler(relation, snapshot, design.widest_array);
+  Sampler sampler(relation, snapshot, design);
   const std::vector<uint32_t> counts = sampler.CountRows(blocks);
   const uint64_t found = std::accumulate(counts.begin(), counts.end(), uint64_t{0});
   if (found == 0) return {};
@@ -155,13 +182,14 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
                                 .table_rows = std::round(rows_per_page * pages),
                                 .independent_draws = read_all ? sampler.rows() : used_pages},
                    .columns = sampler.TakeColumns(),
+                   .specimens = sampler.TakeSpecimens(),
                    .table_rows_error = StandardError(counts, rows_per_page, pages)};
   RankColumns(sample);
   return sample;
 }
 
 RowSample ReadRows(Relation table, Snapshot snapshot, std::span<const ChosenRows> chosen) {
-  Sampler sampler(table, snapshot, SIZE_MAX);
+  Sampler sampler(table, snapshot, {});
   for (const ChosenRows& part : chosen) sampler.Take(part);
   const uint32_t rows = sampler.rows();
   RowSample sample{.training = {rows, static_cast<double>(rows), rows},

@@ -8,13 +8,15 @@
 #include "core/estimate/training.h"
 #include "pg/query/column_sample.h"
 #include "pg/query/heap_page.h"
+#include "pg/query/specimen_values.h"
 
 namespace ufl::pg {
 
 struct RowSample {
-  // It has no rows if none were found. It points into `columns`.
+  // It has no rows if none were found. It points into the next two.
   estimate::TrainingRows training;
   std::vector<ColumnSample> columns;
+  std::vector<SpecimenValues> specimens;
   // The standard error of training.table_rows; 0 if every page was read.
   double table_rows_error = 0;
 };
@@ -28,6 +30,11 @@ struct SampleDesign {
   size_t pages;
   // A column with an array of more bytes keeps no elements.
   size_t widest_array = SIZE_MAX;
+  // The most that a column keeps for specimens, of values that have no order or are too wide.
+  size_t specimen_bytes = 0;
+  // The numbers of the columns to take; all if it is null.
+  const Bitmapset* columns = nullptr;
+  bool reports_progress = false;
 };
 
 // Draws from the rows of a heap table that `snapshot` sees. The same pages give the same rows.
