@@ -2,12 +2,14 @@ EXTENSION = ufl_qa
 EXTENSION_VERSION = 0.1.0
 MODULE_big = ufl_qa
 PG_CONFIG ?= pg_config
+# The core's objects serve every server; the others are kept by release.
+SERVER_BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version))
 
 CORE_SOURCES := $(sort $(shell find src/core -name '*.cc'))
 SERVER_SOURCES := $(sort $(shell find src/pg -name '*.cc'))
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.cc'))
 CORE_OBJECTS = $(CORE_SOURCES:%.cc=build/%.o)
-SERVER_OBJECTS = $(SERVER_SOURCES:%.cc=build/%.o)
+SERVER_OBJECTS = $(SERVER_SOURCES:%.cc=$(SERVER_BUILD)/%.o)
 UNIT_OBJECTS = $(UNIT_SOURCES:%.cc=build/%.o)
 GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs'))
 
@@ -22,23 +24,43 @@ override with_llvm = no
 PGXS := $(shell $(PG_CONFIG) --pgxs)
 include $(PGXS)
 
+# A server that was built elsewhere may name compilers that are not here, and their options.
+ifeq ($(shell command -v $(firstword $(CXX))),)
+CC = cc
+CXX = c++
+override CFLAGS =
+endif
+
 # Contracting a * b + c would break the exact transformations of double-double arithmetic.
 CORE_FLAGS = -std=c++20 -ffp-contract=off -Isrc -Ibuild/src -isystem /usr/include/eigen3 \
 	-DEIGEN_DONT_PARALLELIZE -DXXH_INLINE_ALL -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi
 SERVER_FLAGS = -isystem $(includedir_server) $(filter-out -I. -I./ -I$(includedir_server),$(CPPFLAGS)) \
-	-fno-strict-aliasing -fwrapv
+	-idirafter src/pg/backend/glibc -fno-strict-aliasing -fwrapv
 OPTIMIZE ?= -O2 -g1 -fno-omit-frame-pointer -fstack-protector-strong
 
 # Only the server layer sees the server's headers.
 $(SERVER_OBJECTS): LAYER_FLAGS = $(SERVER_FLAGS)
 # The loops over rows need the vectorizer, which -O2 hardly runs.
 build/src/core/table/%.o build/src/core/join/%.o build/src/core/estimate/joins/%.o \
-	build/src/core/regress/%.o build/src/pg/query/scan/%.o: \
+	build/src/core/regress/%.o $(SERVER_BUILD)/src/pg/query/scan/%.o: \
 	OPTIMIZE += -O3 -funroll-loops
 
+define COMPILE
+@mkdir -p $(@D)
+$(CXX) $(CORE_FLAGS) $(LAYER_FLAGS) $(OPTIMIZE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+endef
 build/%.o: %.cc | $(GENERATED)
-	@mkdir -p $(@D)
-	$(CXX) $(CORE_FLAGS) $(LAYER_FLAGS) $(OPTIMIZE) -fPIC -fvisibility=hidden -MMD -MP -c $< -o $@
+	$(COMPILE)
+$(SERVER_BUILD)/%.o: %.cc | $(GENERATED)
+	$(COMPILE)
+
+# A change of server links the library again.
+ifneq ($(file <build/server),$(bindir))
+.PHONY: build/server
+endif
+$(shlib): build/server
+build/server:
+	@mkdir -p $(@D) && echo '$(bindir)' > $@
 
 build/%_generated.h: %.fbs
 	flatc --cpp --scoped-enums -o $(@D) $<

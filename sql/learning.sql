@@ -1,7 +1,8 @@
 -- Learning, forgetting, and a learned table's life.
 CREATE SCHEMA learning;
 SET search_path = learning, public;
-CREATE VIEW states AS SELECT relation::text, state, note FROM ufl_qa.status ORDER BY 1;
+CREATE FUNCTION gist(note text) RETURNS text RETURN regexp_replace(note, '\d\d\d clusters', 'hundreds of clusters');
+CREATE VIEW states AS SELECT relation::text, state, gist(note) AS note FROM ufl_qa.status ORDER BY 1;
 
 CREATE TABLE t WITH (autovacuum_enabled = off) AS
 SELECT i % 10 AS a, i % 10 AS b FROM generate_series(1, 1000) i;
@@ -28,7 +29,7 @@ REFRESH MATERIALIZED VIEW ufl_qa.store;
 TABLE states;
 
 -- Options last: through ANALYZE, and into a copy of the table.
-SELECT bytes <= 16384 AS within_budget, note FROM ufl_qa.learn('t', '16kB', sample_fraction => 0.5, clusters => 1000);
+SELECT bytes <= 16384 AS within_budget, gist(note) FROM ufl_qa.learn('t', '16kB', sample_fraction => 0.5, clusters => 1000);
 CREATE TABLE copied (LIKE t INCLUDING ALL);
 CREATE TEMP TABLE copied_temporary (LIKE t INCLUDING ALL);
 TABLE states;

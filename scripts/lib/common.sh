@@ -6,6 +6,8 @@ set -euo pipefail
 ROOT=$(CDPATH='' cd -- "$(dirname -- "${BASH_SOURCE[0]}")/../.." && pwd)
 readonly ROOT
 readonly SERVER_MAJOR=15
+# shellcheck disable=SC2034 # These two are for the scripts that source this file.
+readonly SERVER_MAJORS=(15 16 17 18) DISPOSABLE=ufl_qa.disposable
 readonly DEBIAN_PG_CONFIG=/usr/lib/postgresql/$SERVER_MAJOR/bin/pg_config
 
 export PG_CONFIG=${PG_CONFIG:-$DEBIAN_PG_CONFIG}

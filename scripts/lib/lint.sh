@@ -56,8 +56,8 @@ find_ruff() {
 
 run_ruff() {
   if ! find_ruff; then
-    say "ruff is missing: put ruff $RUFF_VERSION, or micromamba to install it, on the PATH."
-    if [[ -n ${CI-} ]]; then return 1; else return "$SKIPPED"; fi
+    skip_unless_ci "ruff is missing: put ruff $RUFF_VERSION, or micromamba to install it, on the PATH."
+    return
   fi
   local status=0
   ruff check --quiet "$@" || status=1

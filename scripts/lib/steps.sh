@@ -21,6 +21,12 @@ step() {
   step_lines+=("$(printf '%-14s %-8s %4d s' "$name" "$outcome" $((SECONDS - started)))")
 }
 
+# For a step that lacks a tool. Takes the reason.
+skip_unless_ci() {
+  say "$1"
+  if [[ -n ${CI-} ]]; then return 1; else return "$SKIPPED"; fi
+}
+
 # Fails if a step failed or none ran.
 summarize_steps() {
   ((${#step_lines[@]} > 0)) || die "nothing to check"

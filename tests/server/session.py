@@ -55,6 +55,11 @@ class Session:
         plan: dict[str, Any] = self.value(f"EXPLAIN (FORMAT JSON) {query}", *parameters)[0]["Plan"]
         return plan
 
+    def force_parallel(self) -> None:
+        """Makes a worker run every query that it safely can."""
+        is_old = self.connection.server_version < 160000
+        self.run(f"SET {'force_parallel_mode' if is_old else 'debug_parallel_query'} = on")
+
     def wait_until(self, condition: str, *parameters: object) -> None:
         """Repeats a query until it returns true."""
         deadline = time.monotonic() + PATIENCE_SECONDS

@@ -188,7 +188,8 @@ def test_a_parallel_worker_can_load_the_library(db, connect):
             AS 'BEGIN RETURN (SELECT count(*) FROM ({CORRELATED}) s); END'"""
     )
     session = connect()
-    session.run("SET ufl_qa.cache_size = '8MB'; SET force_parallel_mode = on")
+    session.run("SET ufl_qa.cache_size = '8MB'")
+    session.force_parallel()
     assert session.value("SELECT inside()") == TRUE_ROWS
 
 

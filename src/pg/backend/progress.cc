@@ -3,6 +3,7 @@
 #include <array>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/parallel.h>
@@ -56,7 +57,7 @@ void Progress::ForEach(FunctionRef<void(const Entry&)> visit) {
   const int backends = Call([] { return pgstat_fetch_stat_numbackends(); });
   for (int i = 1; i <= backends; ++i) {
     const PgBackendStatus* status = Call([&]() -> const PgBackendStatus* {
-      const LocalPgBackendStatus* local = pgstat_fetch_stat_local_beentry(i);
+      const LocalPgBackendStatus* local = BackendAt(i);
       const bool shown = local != nullptr && local->backendStatus.st_progress_command == kCommand &&
                          (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
                           has_privs_of_role(GetUserId(), local->backendStatus.st_userid));

@@ -3,20 +3,17 @@
 #include "pg/backend/server.h"
 
 extern "C" {
-#include <catalog/namespace.h>
+#include <utils/guc.h>
 }
 
 namespace ufl::pg {
 
-// Runs `body` with no schema in the search path, not even pg_catalog, so that whatever the server
-// prints is qualified. May longjmp; the rollback then restores the path.
-template <class Body>
-auto WithoutSearchPath(const Body& body) {
-  OverrideSearchPath nothing{};
-  PushOverrideSearchPath(&nothing);
-  const auto result = body();
-  PopOverrideSearchPath();
-  return result;
+// Only built-in names are found until AtEOXact_GUC gets the result, or a rollback. May longjmp.
+inline int UseBuiltInSearchPath() {
+  const int nesting = NewGUCNestLevel();
+  set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
+                    GUC_ACTION_SAVE, true, 0, false);
+  return nesting;
 }
 
 }  // namespace ufl::pg

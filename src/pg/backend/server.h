@@ -24,8 +24,8 @@ extern "C" {
 }
 // clang-format on
 
-#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 160000
-#error "ufl_qa needs PostgreSQL 15"
+#if PG_VERSION_NUM < 150000 || PG_VERSION_NUM >= 190000
+#error "ufl_qa needs PostgreSQL 15 to 18"
 #endif
 
 namespace ufl::pg {

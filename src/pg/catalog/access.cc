@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/relation.h>
@@ -28,8 +29,7 @@ OpenRelation::~OpenRelation() {
 }
 
 bool Owns(Oid table) {
-  return Call(
-      [&] { return get_rel_relkind(table) != '\0' && pg_class_ownercheck(table, GetUserId()); });
+  return Call([&] { return get_rel_relkind(table) != '\0' && OwnsRelation(table, GetUserId()); });
 }
 
 char KindOf(Oid table) {

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/versions.h"
 #include "pg/catalog/page_changes.h"
 
 extern "C" {
@@ -79,8 +80,7 @@ uint64_t NextTransaction() {
 int64_t PendingWrites(Oid table) {
   const PgStat_TableStatus* pending = find_tabstat_entry(table);
   if (pending == nullptr) return 0;
-  const PgStat_TableCounts& done = pending->t_counts;
-  int64_t writes = done.t_tuples_inserted + done.t_tuples_updated + done.t_tuples_deleted;
+  int64_t writes = WrittenRows(*pending);
   for (const auto* open = pending->trans; open != nullptr; open = open->upper) {
     writes += open->tuples_inserted + open->tuples_updated + open->tuples_deleted;
   }
@@ -148,13 +148,13 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
   const uint64_t next = NextTransaction();
   const uint64_t oldest_running = next - (static_cast<TransactionId>(next) - snapshot->xmin);
   return stored::CreateBaselineDirect(
-      out, table->rd_node.relNode, horizon, pages, AllVisiblePages(table), outset.writes, &probes,
-      reported, outset.position, outset.has_other_writers ? InvalidXLogRecPtr : outset.position,
+      out, FileOf(table), horizon, pages, AllVisiblePages(table), outset.writes, &probes, reported,
+      outset.position, outset.has_other_writers ? InvalidXLogRecPtr : outset.position,
       oldest_running, own, snapshot->curcid, end.used_pages, end.last_places);
 }
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
-  return table->rd_node.relNode != baseline.file();
+  return FileOf(table) != baseline.file();
 }
 
 bool CanBoundChanges(Relation table, const stored::Baseline& baseline, Snapshot snapshot) {

@@ -29,8 +29,8 @@ constexpr double kFewestTrials = 32;
 // Inside a barrier view, a table is checked against the view's owner, while clauses from outside
 // are pushed down to it. Nothing links a subquery under planning to its view, so any barrier in an
 // enclosing query counts.
-bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table) {
-  if (!OidIsValid(table.checkAsUser)) return false;
+bool MayBeBehindBarrier(const PlannerInfo* root, const RelOptInfo* table) {
+  if (!OidIsValid(table->userid)) return false;
   for (const PlannerInfo* outer = root->parent_root; outer != nullptr; outer = outer->parent_root) {
     for (int i = 0; i < list_length(outer->parse->rtable); ++i) {
       if (list_nth_node(RangeTblEntry, outer->parse->rtable, i)->security_barrier) return true;
@@ -65,7 +65,7 @@ std::optional<std::vector<RelOptInfo*>> ScansOfOneTable(PlannerInfo* root) {
 std::optional<ModelledScan> ModelledScan::Of(PlannerInfo* root, RelOptInfo* rel) {
   if (!IsPlainScan(root, rel)) return std::nullopt;
   const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
-  if (MayBeBehindBarrier(root, entry)) return std::nullopt;
+  if (MayBeBehindBarrier(root, rel)) return std::nullopt;
   std::shared_ptr<const LearnedTable> table = FindLearnedTable(entry.relid);
   if (!table) return std::nullopt;
   return ModelledScan(root, rel, std::move(table));
@@ -80,7 +80,7 @@ std::optional<ModelledScan> ModelledScan::ForPlanner(PlannerInfo* root, RelOptIn
 
 const char* ModelledScan::Obstacle(PlannerInfo* root, RelOptInfo* rel) {
   const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
-  if (MayBeBehindBarrier(root, entry)) return "The table is behind a security barrier.";
+  if (MayBeBehindBarrier(root, rel)) return "The table is behind a security barrier.";
   if (FindLearnedTable(entry.relid)) {
     return "The table's planner option is false; ufl_qa.enable = 'all' overrides it.";
   }

@@ -85,7 +85,7 @@ class ModelledScan {
   mutable std::optional<size_t> allowance_;
 };
 
-[[nodiscard]] bool MayBeBehindBarrier(const PlannerInfo* root, const RangeTblEntry& table);
+[[nodiscard]] bool MayBeBehindBarrier(const PlannerInfo* root, const RelOptInfo* table);
 
 // Whether it reads one table, whole or filtered: no parent, no sample, and not proved empty.
 [[nodiscard]] bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel);

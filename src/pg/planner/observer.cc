@@ -6,6 +6,7 @@
 
 #include "pg/backend/attempt.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 #include "pg/catalog/access.h"
 #include "pg/planner/observations.h"
 #include "pg/planner/observer.h"
@@ -72,9 +73,8 @@ List* ClausesOf(const PlanState* node) {
       Relation index = reinterpret_cast<const IndexOnlyScanState*>(node)->ioss_RelationDesc;
       if (RelationGetIndexPredicate(index) != NIL) return NIL;
       const auto& scan = *As<IndexOnlyScan>(plan);
-      return As<List>(ReplaceVarsFromTargetList(
-          As<Node>(list_concat_copy(plan->qual, scan.recheckqual)), INDEX_VAR, 0, nullptr,
-          scan.indextlist, REPLACEVARS_REPORT_ERROR, 0, nullptr));
+      return As<List>(ReplaceColumns(As<Node>(list_concat_copy(plan->qual, scan.recheckqual)),
+                                     INDEX_VAR, nullptr, scan.indextlist));
     }
     default:
       return NIL;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <optimizer/pathnode.h>
@@ -71,8 +72,14 @@ Place PlaceOf(const PlanWithState& planned, const Plan* node) {
 
 RelOptInfo* Find(PlannerInfo* root, Relids relations) {
   int only = 0;
-  if (!bms_get_singleton_member(relations, &only)) return find_join_rel(root, relations);
-  return only < root->simple_rel_array_size ? root->simple_rel_array[only] : nullptr;
+  if (bms_get_singleton_member(relations, &only)) {
+    return only < root->simple_rel_array_size ? root->simple_rel_array[only] : nullptr;
+  }
+  Relids tables = WithoutOuterJoins(root, relations);
+  for (RelOptInfo* join : Each<RelOptInfo>(root->join_rel_list)) {
+    if (bms_equal(WithoutOuterJoins(root, join->relids), tables)) return join;
+  }
+  return nullptr;
 }
 
 // A plan also leaves out the append of a single partition.

@@ -7,7 +7,7 @@
 #include "core/regress/names.h"
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
-#include "pg/backend/views.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/relation.h>
@@ -134,6 +134,8 @@ class Tracer {
     } else if (entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr) {
       if (const Oid view = ViewBehind(entry); OidIsValid(view)) Note(view, column);
       FollowOutput({entry->subquery, scope}, column);
+    } else if (const List* grouped = GroupedExpressions(entry); column <= list_length(grouped)) {
+      Follow(*scope, Nth<Node>(grouped, column - 1));
     } else if (entry->rtekind == RTE_CTE) {
       FollowCte(scope->Up(entry->ctelevelsup), entry->ctename, column);
     }
@@ -179,7 +181,7 @@ struct Mentions {
       });
     });
     for (const auto* entry : Each<RangeTblEntry>(entries)) {
-      if (entry->rtekind == RTE_RELATION) relations.insert(entry->relid);
+      if (OidIsValid(entry->relid)) relations.insert(entry->relid);
       for (int c = 0; entry->rtekind == RTE_JOIN && c < entry->joinmergedcols; ++c)
         merged.insert(strVal(list_nth(entry->eref->colnames, c)));
     }

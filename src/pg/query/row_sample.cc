@@ -9,6 +9,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/progress.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -34,7 +35,7 @@ class Sampler {
     for (int i = 0; i < RelationGetNumberOfAttributes(relation); ++i) {
       const FormData_pg_attribute& attribute = *TupleDescAttr(RelationGetDescr(relation), i);
       // A DBA who keeps a column's values out of the statistics means ours too.
-      if (attribute.attisdropped || attribute.attstattarget == 0) continue;
+      if (!Call([&] { return IsAnalyzed(relation, attribute); })) continue;
       if (design.columns != nullptr && !bms_is_member(attribute.attnum, design.columns)) continue;
       columns_.emplace_back(ColumnType::Of(attribute), design.widest_array);
     }
@@ -78,7 +79,7 @@ class Sampler {
     for (auto place = chosen.places.begin(); place != chosen.places.end();) {
       const ScratchContext detoasted;
       const BlockNumber block = ItemPointerGetBlockNumber(&*place);
-      Call([] { vacuum_delay_point(); });
+      Call([] { PauseAsAnalyzeDoes(); });
       HeapPage page(chosen.relation, block, ring_);
       const auto is_here = [&] {
         return place != chosen.places.end() && ItemPointerGetBlockNumber(&*place) == block;
@@ -100,7 +101,7 @@ class Sampler {
 
  private:
   [[nodiscard]] HeapPage Read(std::span<const BlockNumber> blocks, size_t i) const {
-    Call([] { vacuum_delay_point(); });
+    Call([] { PauseAsAnalyzeDoes(); });
     if (reports_progress_) {
       if (i == 0) Progress::BeginScan();
       Progress::AtBlock(RelationGetRelid(relation_), std::ssize(blocks.first(i + 1)),

@@ -1,16 +1,18 @@
 #include "pg/query/statement.h"
 
 #include <string_view>
+#include <utility>
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/search_path.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <executor/executor.h>
 #include <parser/parser.h>
 #include <tcop/tcopprot.h>
-#include <utils/guc.h>
 #include <utils/snapmgr.h>
 }
 
@@ -128,24 +130,29 @@ Statement ParseStatement(const std::string& text, Parameters parameters) {
   if (AnyQuery(statement.query, [](Query* query) { return query->rowMarks != NIL; })) {
     Refuse("FOR UPDATE and FOR SHARE lock rows.");
   }
-  AnyQuery(statement.query, [](Query* query) { return !ExecCheckRTPerms(query->rtable, true); });
+  AnyQuery(statement.query, [](Query* query) {
+    CheckPrivileges(query);
+    return false;
+  });
+  return statement;
+}
+
+Statement ParseGenerated(const std::string& text) {
+  const int nesting = Call([] { return UseBuiltInSearchPath(); });
+  const Statement statement = ParseStatement(text);
+  Call([&] { AtEOXact_GUC(true, nesting); });
   return statement;
 }
 
 void ReadOnly(FunctionRef<void()> body) {
-  // After an error, the rollback undoes both.
-  const int level = Call([] {
-    const int nesting = NewGUCNestLevel();
-    set_config_option("transaction_read_only", "on", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE,
-                      true, 0, false);
-    PushActiveSnapshot(GetTransactionSnapshot());
-    return nesting;
-  });
+  struct Restore {
+    bool was_read_only = std::exchange(XactReadOnly, true);
+    ~Restore() { XactReadOnly = was_read_only; }
+  } restore;
+  // After an error, the rollback drops the snapshot.
+  Call([] { PushActiveSnapshot(GetTransactionSnapshot()); });
   body();
-  Call([&] {
-    PopActiveSnapshot();
-    AtEOXact_GUC(true, level);
-  });
+  Call([] { PopActiveSnapshot(); });
 }
 
 PlannedStmt* Plan(const Query* query, const char* text, int options, ParamListInfo parameters) {
@@ -155,7 +162,7 @@ PlannedStmt* Plan(const Query* query, const char* text, int options, ParamListIn
 }
 
 void RequirePrivileges(const PlannedStmt* plan) {
-  Call([&] { ExecCheckRTPerms(plan->rtable, true); });
+  Call([&] { CheckPrivileges(plan); });
 }
 
 void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
@@ -167,7 +174,7 @@ void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
     QueryDesc* run = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot,
                                      &receiver.base, parameters, nullptr, 0);
     ExecutorStart(run, 0);
-    ExecutorRun(run, ForwardScanDirection, 0, true);
+    RunToEnd(run);
     ExecutorFinish(run);
     ExecutorEnd(run);
     FreeQueryDesc(run);

@@ -30,6 +30,9 @@ enum class Parameters : bool { kRefused, kInferred };
 [[nodiscard]] Statement ParseStatement(const std::string& text,
                                        Parameters parameters = Parameters::kRefused);
 
+// For text that we wrote: the caller's search path plays no part.
+[[nodiscard]] Statement ParseGenerated(const std::string& text);
+
 // Runs `body` in read-only mode, so that no function in a user's query can write, under one
 // snapshot. Call it after ParseStatement: the snapshot is then no older than the locks.
 void ReadOnly(FunctionRef<void()> body);

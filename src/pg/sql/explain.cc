@@ -10,6 +10,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/values.h"
+#include "pg/backend/versions.h"
 #include "pg/planner/node_name.h"
 #include "pg/planner/plan_relations.h"
 #include "pg/query/counting_query.h"
@@ -51,7 +52,11 @@ bool IsShared(const ::Plan* node) {
 
 Cell NamesOf(const PlannedRelation& relation) {
   std::vector<std::string> names;
-  for (const int member : Members(relation.rel != nullptr ? relation.rel->relids : nullptr)) {
+  const Bitmapset* members = Call([&] {
+    return relation.rel != nullptr ? WithoutOuterJoins(relation.root, relation.rel->relids)
+                                   : nullptr;
+  });
+  for (const int member : Members(members)) {
     names.emplace_back(relation.root->simple_rte_array[member]->eref->aliasname);
   }
   return Cell::Of(TextArrayDatum(names));
@@ -75,7 +80,7 @@ class Explainer {
                           None_Receiver, parameters_, nullptr, actual ? INSTRUMENT_ROWS : 0);
       ExecutorStart(made, actual ? 0 : EXEC_FLAG_EXPLAIN_ONLY);
       if (!actual) return made;
-      ExecutorRun(made, ForwardScanDirection, 0, true);
+      RunToEnd(made);
       ExecutorFinish(made);
       return made;
     });

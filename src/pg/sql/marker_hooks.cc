@@ -5,6 +5,7 @@
 #include "pg/catalog/description.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/versions.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 
@@ -24,7 +25,7 @@ Oid FindOpenLockedTable() {
   for (const Oid id : MarkedTables()) {
     LOCKTAG lock;
     SET_LOCKTAG_RELATION(lock, MyDatabaseId, id);
-    if (!LockHeldByMe(&lock, ShareUpdateExclusiveLock)) continue;
+    if (!HoldsLock(lock, ShareUpdateExclusiveLock)) continue;
     if (const OpenRelation table(id, NoLock); table && table.get()->rd_refcnt > 1) return id;
   }
   return InvalidOid;
@@ -72,7 +73,7 @@ UFL_SQL_FUNCTION(ufl_qa_marker_support) {
 UFL_SQL_FUNCTION(ufl_qa_mark_analyze) {
   auto* statistics = As<VacAttrStats>(PG_GETARG_POINTER(0));
   // Someone's column of this type is no marker.
-  if (OidIsValid(statistics->attr->attrelid)) PG_RETURN_BOOL(false);
+  if (statistics->tupattnum != InvalidAttrNumber) PG_RETURN_BOOL(false);
   statistics->compute_stats = ComputeStatistics;
   statistics->minrows = 1;
   PG_RETURN_BOOL(true);

@@ -181,9 +181,9 @@ def test_each_row_gets_its_groups_model_also_in_workers(db):
                FROM generate_series(1, 5000) i;
            CREATE TABLE models AS SELECT (group_key ->> 'g')::int AS g,
                ufl_qa.fit(cofactors, 'y') AS m
-             FROM ufl_qa.cofactors_by('t', '{g}');
-           SET force_parallel_mode = on"""
+             FROM ufl_qa.cofactors_by('t', '{g}')"""
     )
+    db.force_parallel()
     query = "SELECT max(abs(y - ufl_qa.predict(m, t))) FROM t JOIN models USING (g)"
     assert db.plan(query)["Node Type"] == "Gather"
     assert db.value(query) < 1e-9

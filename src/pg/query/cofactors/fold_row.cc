@@ -4,7 +4,9 @@
 
 #include "core/regress/folds.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 #include "pg/query/split/flatten.h"
+#include "pg/query/split/padding.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -84,9 +86,9 @@ int ChooseEntry(const Query* query, Node* label) {
 }
 
 // A fold tells a little of the values that chose it, so a column that a view hides must not count.
-bool MayRead(const RangeTblEntry* entry, AttrNumber column) {
+bool MayRead(const Query* query, const RangeTblEntry* entry, AttrNumber column) {
   if (entry->rtekind != RTE_RELATION) return true;
-  if (OidIsValid(entry->checkAsUser) &&
+  if (OidIsValid(CheckedAs(query, entry)) &&
       check_enable_rls(entry->relid, InvalidOid, true) == RLS_ENABLED)
     return false;
   return pg_class_aclcheck(entry->relid, GetUserId(), ACL_SELECT) == ACLCHECK_OK ||
@@ -99,11 +101,11 @@ List* FindRow(const Query* query, Node* label) {
   RangeTblEntry* entry = rt_fetch(index, query->rtable);
   List* names = NIL;
   List* columns = NIL;
-  expandRTE(entry, index, 0, -1, false, &names, &columns);
+  ExpandEntry(entry, index, false, &names, &columns);
   List* row = NIL;
   for (int c = 0; c < list_length(columns); ++c) {
     Var* column = Nth<Var>(columns, c);
-    if (!MayRead(entry, column->varattno)) continue;
+    if (!MayRead(query, entry, column->varattno)) continue;
     char* name = entry->rtekind == RTE_RELATION ? get_attname(entry->relid, column->varattno, false)
                                                 : strVal(list_nth(names, c));
     row = lappend(row, makeTargetEntry(As<Expr>(column), 0, name, false));
@@ -137,16 +139,16 @@ Query* WithPosition(Query* query, Node* label) {
   const RangeTblEntry* entry = rt_fetch(index, query->rtable);
   Expr* position = nullptr;
   if (entry->rtekind == RTE_RELATION && entry->relkind != RELKIND_FOREIGN_TABLE &&
-      MayRead(entry, SelfItemPointerAttributeNumber)) {
+      MayRead(query, entry, SelfItemPointerAttributeNumber)) {
     position = As<Expr>(makeVar(index, SelfItemPointerAttributeNumber, TIDOID, -1, InvalidOid, 0));
   } else {
-    query = Wrap(query);
+    query = Wrap(Rejoined(query));
     position = NumberRows(query);
   }
   const auto number = static_cast<AttrNumber>(list_length(query->targetList) + 1);
   query->targetList = lappend(query->targetList,
                               makeTargetEntry(position, number, pstrdup(kFoldByPosition), false));
-  return query;
+  return Rejoined(query);
 }
 
 bool IsWorthHashing(const TargetEntry* column) {
@@ -184,7 +186,7 @@ Query* WithFoldRow(const Query* query, CofactorOptions& options) {
     column->resno = static_cast<AttrNumber>(list_length(flat->targetList) + 1);
     flat->targetList = Call([&] { return lappend(flat->targetList, column); });
   }
-  return flat;
+  return Call([&] { return Rejoined(flat); });
 }
 
 }  // namespace ufl::pg

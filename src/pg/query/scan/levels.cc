@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 #include "pg/query/scan/decimal.h"
 
 extern "C" {
@@ -57,7 +58,7 @@ const char* QualifiedName(int cache, Oid object, Oid Row::*schema, NameData Row:
 // Whoever may read a column may sort it, so these look-ups ask for no right to the schema.
 Oid SchemaOf(const char* qualified, char** name) {
   char* schema = nullptr;
-  DeconstructQualifiedName(stringToQualifiedNameList(qualified), &schema, name);
+  DeconstructQualifiedName(ParseQualifiedName(qualified), &schema, name);
   return schema == nullptr ? InvalidOid : get_namespace_oid(schema, true);
 }
 

@@ -5,6 +5,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/progress.h"
+#include "pg/backend/versions.h"
 #include "pg/query/scan/page_reader.h"
 
 extern "C" {
@@ -52,7 +53,7 @@ bool CollectScans(Plan* plan, const PlannedStmt* statement, List** scans) {
     return IsPlainScan(As<SeqScan>(plan), statement);
   }
   // Partitions that are pruned only at run time are better left to the executor.
-  return IsA(plan, Append) && As<Append>(plan)->part_prune_info == nullptr &&
+  return IsA(plan, Append) && !PrunesWhileRunning(As<Append>(plan)) &&
          std::ranges::all_of(Each<Plan>(As<Append>(plan)->appendplans),
                              [&](Plan* child) { return CollectScans(child, statement, scans); });
 }

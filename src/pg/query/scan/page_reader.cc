@@ -3,6 +3,7 @@
 #include <cstdint>
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/heapam.h>
@@ -77,7 +78,7 @@ void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
   heap_page_prune_opt(relation_, buffer);
   LockBuffer(buffer, BUFFER_LOCK_SHARE);
   Page page = BufferGetPage(buffer);
-  TestForOldSnapshot(snapshot_, relation_, page);
+  RefuseOldSnapshot(snapshot_, relation_, page);
   // On a standby the page's flag says nothing of this snapshot.
   const bool all_visible = PageIsAllVisible(page) && !snapshot_->takenDuringRecovery;
   const bool serializable = CheckForSerializableConflictOutNeeded(relation_, snapshot_);
@@ -130,9 +131,7 @@ DatumBatch PageReader::Read(BlockNumber* next, BlockNumber end) {
     AddVisibleTuples(buffer, block);
   }
   size_t size = tuples_->size();
-  if (pgstat_should_count_relation(relation_)) {
-    relation_->pgstat_info->t_counts.t_tuples_returned += static_cast<PgStat_Counter>(size);
-  }
+  CountScannedRows(relation_, static_cast<int64>(size));
   const std::span<DatumColumn> columns = tuples_->Deform();
   if (filter_ != nullptr) size = Filter(columns, size);
   MemoryContextSwitchTo(outer);

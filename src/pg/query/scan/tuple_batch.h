@@ -64,7 +64,7 @@ class TupleBatch {
   std::span<DatumColumn> Deform();
 
  private:
-  using Bitmap = std::array<bits8, BITMAPLEN(MaxTupleAttributeNumber)>;
+  using Bitmap = std::array<bits8, (MaxTupleAttributeNumber + 7) / 8>;
   static const Bitmap kAllPresent;
 
   // A tuple from before ADD COLUMN.

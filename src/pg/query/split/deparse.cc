@@ -3,8 +3,10 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/search_path.h"
+#include "pg/backend/versions.h"
 #include "pg/query/scan/levels.h"
 #include "pg/query/split/flatten.h"
+#include "pg/query/split/qualify.h"
 
 extern "C" {
 #include <catalog/pg_collation.h>
@@ -86,7 +88,7 @@ List* TakeColumns(const Query* query, Node* side, RangeTblEntry* join) {
       IsA(side, JoinExpr) ? As<JoinExpr>(side)->rtindex : As<RangeTblRef>(side)->rtindex;
   List* names = NIL;
   List* columns = NIL;
-  expandRTE(rt_fetch(index, query->rtable), index, 0, -1, true, &names, &columns);
+  ExpandEntry(rt_fetch(index, query->rtable), index, true, &names, &columns);
   List* numbers = NIL;
   for (int i = 0; i < list_length(columns); ++i) {
     if (!IsA(list_nth(columns, i), Var)) continue;  // It was dropped.
@@ -161,28 +163,36 @@ char* Print(const Node* expression, List* entries, List* names, bool shows_casts
   return deparse_expression(copy, deparse_context_for_plan_tree(holder, names), true, shows_casts);
 }
 
+// `print` gives what follows `start` in a SELECT.
 template <class Body>
-std::string Qualified(const Body& print) {
-  return Call([&] {
+std::string Qualified(const std::string& start, const Body& print) {
+  const char* printed = Call([&] {
     const int nesting = UsePortableFormats();
-    const char* text = WithoutSearchPath(print);
+    UseBuiltInSearchPath();
+    const char* text = print();
     AtEOXact_GUC(true, nesting);
     return text;
   });
+  return QualifyBuiltIns(start + printed).substr(start.size());
 }
 
 }  // namespace
 
 std::string SqlOf(const Query* query) {
-  return Qualified([&] { return pg_get_querydef(Printable(query), false); });
+  return Qualified("", [&] { return pg_get_querydef(Printable(query), false); });
 }
 
 std::string SqlOf(const InputQuery& input, const Node* expression) {
-  return Qualified([&] {
+  return Qualified("SELECT ", [&] {
     Query holder{};
     AddSubquery(&holder, input.query, "r");
     return Print(expression, holder.rtable, lappend(NIL, pstrdup("r")), true);
   });
+}
+
+std::string CollateClauseFor(Oid collation) {
+  return Qualified("SELECT NULL ",
+                   [&] { return psprintf("COLLATE %s", generate_collation_name(collation)); });
 }
 
 std::string InUsersWords(const InputQuery& input, const Node* expression) {
@@ -198,9 +208,7 @@ std::string InUsersWords(const InputQuery& input, const Node* expression) {
     List* names = NIL;
     for (auto* entry : Each<RangeTblEntry>(input.query->rtable))
       names = lappend(names, entry->eref->aliasname);
-    const Node* original =
-        ReplaceVarsFromTargetList(Copy(expression), 1, 0, nullptr, input.query->targetList,
-                                  REPLACEVARS_REPORT_ERROR, 0, nullptr);
+    const Node* original = ReplaceColumns(Copy(expression), 1, nullptr, input.query->targetList);
     return Print(original, input.query->rtable, names, false);
   });
 }

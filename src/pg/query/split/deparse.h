@@ -14,6 +14,7 @@ namespace ufl::pg {
 [[nodiscard]] std::string SqlOf(const Query* query);
 // Likewise for one of the input's keys, values or late filters. The input's query is called `r`.
 [[nodiscard]] std::string SqlOf(const InputQuery& input, const Node* expression);
+[[nodiscard]] std::string CollateClauseFor(Oid collation);
 
 // The same expression for people, by the names that the source gives its tables and columns.
 [[nodiscard]] std::string InUsersWords(const InputQuery& input, const Node* expression);

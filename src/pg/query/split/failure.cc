@@ -1,6 +1,7 @@
 #include "pg/query/split/failure.h"
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 
 extern "C" {
 #include <access/transam.h>
@@ -15,7 +16,7 @@ bool FunctionCanFail(Oid function, void* /*context*/) { return !get_func_leakpro
 
 // Those of numeric, for one, never fail, though they are not marked leakproof.
 bool IsBuiltInComparison(Oid operator_id) {
-  return operator_id < FirstGenbkiObjectId && get_op_btree_interpretation(operator_id) != NIL;
+  return operator_id < FirstGenbkiObjectId && IsOrderingOperator(operator_id);
 }
 
 bool NodeCanFail(Node* node) {

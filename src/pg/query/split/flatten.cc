@@ -1,6 +1,8 @@
 #include "pg/query/split/flatten.h"
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
+#include "pg/query/split/padding.h"
 
 extern "C" {
 #include <catalog/pg_class.h>
@@ -80,7 +82,7 @@ void InlineCtes(Query* query) {
 void ExpandJoinAliases(Query* query) {
   const auto expand = [&](auto*& part) {
     part = reinterpret_cast<std::remove_reference_t<decltype(part)>>(
-        flatten_join_alias_vars(query, As<Node>(part)));
+        WithoutJoinAliases(query, As<Node>(part)));
   };
   expand(query->targetList);
   expand(query->jointree);
@@ -135,12 +137,10 @@ Query* PullUp(Query* query, int index) {
 
   OffsetVarNodes(As<Node>(subquery), list_length(query->rtable), 0);
   IncrementVarSublevelsUp(As<Node>(subquery), -1, 1);
-  query =
-      As<Query>(ReplaceVarsFromTargetList(As<Node>(query), index, 0, entry, subquery->targetList,
-                                          REPLACEVARS_REPORT_ERROR, 0, nullptr));
+  query = As<Query>(ReplaceColumns(As<Node>(query), index, entry, subquery->targetList));
   *find() = As<Node>(subquery->jointree);
   *rt_fetch(index, query->rtable) = *VacantEntry();
-  query->rtable = list_concat(query->rtable, subquery->rtable);
+  AppendRangeTable(query, subquery);
   query->hasSubLinks |= subquery->hasSubLinks;
   query->hasRowSecurity |= subquery->hasRowSecurity;
   return query;
@@ -175,6 +175,7 @@ Query* Flatten(Query* query) {
   }
   query->targetList = outputs;
   InlineCtes(query);
+  ErasePadding(query);
   ExpandJoinAliases(query);
   const int own_entries = list_length(query->rtable);
   for (int index = 1; index <= own_entries; ++index) query = PullUp(query, index);

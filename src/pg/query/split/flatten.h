@@ -11,7 +11,8 @@ namespace ufl::pg {
 // Why the query is more than a join with filters and expressions, as "it has a LIMIT"; else null.
 [[nodiscard]] const char* WhyNotPlainJoin(const Query* query);
 
-// For a plain join, which it changes. Afterwards no expression names a join's alias.
+// For a plain join, which it changes. Afterwards no expression names a join's alias, and
+// the planner takes it only once it is Rejoined().
 [[nodiscard]] Query* Flatten(Query* query);
 
 // SELECT * FROM (query) source.

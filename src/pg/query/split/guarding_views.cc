@@ -5,6 +5,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 #include "pg/query/split/deparse.h"
 #include "pg/query/split/flatten.h"
 #include "pg/query/statement.h"
@@ -20,36 +21,32 @@ namespace {
 
 // The functions down to CallerCanRestate() may longjmp.
 
-// The rewriter leaves a view as the first entry of its definition, for the check of privileges.
-Oid ExpandedView(const RangeTblEntry* entry) {
-  if (entry->rtekind != RTE_SUBQUERY || entry->subquery->rtable == NIL) return InvalidOid;
-  const auto* first = Nth<RangeTblEntry>(entry->subquery->rtable, 0);
-  const bool is_view = first->rtekind == RTE_RELATION && first->relkind == RELKIND_VIEW;
-  return is_view && !first->inFromCl ? first->relid : InvalidOid;
-}
-
 // Each before those within it.
 List* ExpandedViews(Query* query) {
   List* views = NIL;
   AnyNode(query, [&](Node* node) {
-    if (IsA(node, RangeTblEntry) && OidIsValid(ExpandedView(As<RangeTblEntry>(node))))
+    if (IsA(node, RangeTblEntry) && OidIsValid(ViewBehind(As<RangeTblEntry>(node))))
       views = lappend(views, node);
     return false;
   });
   return views;
 }
 
-bool ShowsOwnersRows(Node* node) {
-  const auto* entry = As<RangeTblEntry>(node);
-  if (!IsA(node, RangeTblEntry) || entry->rtekind != RTE_RELATION ||
-      !OidIsValid(entry->checkAsUser) || entry->checkAsUser == GetUserId()) {
-    return false;
-  }
+bool ShowsOwnersRowsOf(const Query* query, const RangeTblEntry* entry) {
+  const Oid owner = entry->rtekind == RTE_RELATION ? CheckedAs(query, entry) : InvalidOid;
+  if (!OidIsValid(owner) || owner == GetUserId()) return false;
   const List* tables = find_all_inheritors(entry->relid, NoLock, nullptr);
   for (int i = 0; i < list_length(tables); ++i) {
     if (get_rel_relkind(list_nth_oid(tables, i)) == RELKIND_FOREIGN_TABLE) return true;
   }
   return check_enable_rls(entry->relid, InvalidOid, true) != RLS_NONE;
+}
+
+bool ShowsOwnersRows(Node* node) {
+  const auto* query = As<Query>(node);
+  return IsA(node, Query) &&
+         std::ranges::any_of(Each<RangeTblEntry>(query->rtable),
+                             [&](auto* entry) { return ShowsOwnersRowsOf(query, entry); });
 }
 
 // A subquery's whole row would not be of the view's type.
@@ -70,7 +67,7 @@ List* OperatorsOf(Query* query) {
 }
 
 void Collapse(RangeTblEntry* entry) {
-  entry->relid = ExpandedView(entry);
+  entry->relid = ViewBehind(entry);
   entry->rtekind = RTE_RELATION;
   entry->relkind = RELKIND_VIEW;
   entry->rellockmode = AccessShareLock;
@@ -103,10 +100,10 @@ Query* WithGuardingViews(const Query* rewritten) {
   Query* query = Call([&] { return Copy(rewritten); });
   const List* views = Call([&] { return ExpandedViews(query); });
   for (auto* view : Each<RangeTblEntry>(views) | std::views::reverse) {
-    const bool guards = view->security_barrier || Call([&] {
-                          return AnyNode(view->subquery, ShowsOwnersRows) ||
-                                 UsesWholeRow(query, ExpandedView(view));
-                        });
+    const bool guards =
+        view->security_barrier || Call([&] {
+          return AnyNode(view->subquery, ShowsOwnersRows) || UsesWholeRow(query, ViewBehind(view));
+        });
     if (guards || !CallerCanRestate(view->subquery)) Collapse(view);
   }
   return query;

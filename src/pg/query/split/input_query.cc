@@ -4,6 +4,7 @@
 
 #include "pg/backend/lists.h"
 #include "pg/query/split/flatten.h"
+#include "pg/query/split/padding.h"
 
 extern "C" {
 #include <optimizer/tlist.h>
@@ -153,7 +154,7 @@ class InputBuilder {
       *expressions = collector.Rewrite(*expressions);
     }
 
-    Query* query = input->query = New(*parts_.query);
+    Query* query = New(*parts_.query);
     Bitmapset* entries = nullptr;
     query->queryId = 0;
     query->targetList = collector.outputs;
@@ -168,6 +169,7 @@ class InputBuilder {
       const char* name = entry->eref->aliasname;
       input->name = input->name == nullptr ? name : psprintf("%s, %s", input->name, name);
     }
+    input->query = Rejoined(query);
   }
 
   const Grouping& grouping_;

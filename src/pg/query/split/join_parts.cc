@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
 #include "pg/query/equality.h"
 #include "pg/query/split/flatten.h"
 
@@ -25,7 +26,7 @@ List* AppendConjuncts(List* conjuncts, Node* condition) {
 }
 
 Item* AddItem(JoinParts* parts, Node* node, JoinKind kind = JoinKind::kInner) {
-  Item* item = New(Item{node, get_relids_in_jointree(node, true), kind});
+  Item* item = New(Item{node, EntriesInJoinTree(node, true), kind});
   parts->items = lappend(parts->items, item);
   return item;
 }
@@ -138,7 +139,7 @@ struct OutputBinder {
 };
 
 const char* NameOfFirstTable(const Query* query) {
-  const int first = bms_next_member(get_relids_in_jointree(As<Node>(query->jointree), false), -1);
+  const int first = bms_next_member(EntriesInJoinTree(As<Node>(query->jointree), false), -1);
   return first < 0 ? "subquery" : rt_fetch(first, query->rtable)->eref->aliasname;
 }
 
@@ -196,7 +197,7 @@ Bitmapset* JoinParts::LateralItemsOf(int item) const {
 
 const char* JoinParts::WhyJoinsWithin(int item) const {
   const Item* own = Nth<Item>(items, item);
-  const Bitmapset* leaves = get_relids_in_jointree(own->node, false);
+  const Bitmapset* leaves = EntriesInJoinTree(own->node, false);
   if (bms_num_members(leaves) > 1)
     return own->kind == JoinKind::kInner ? "it is a FULL JOIN" : "an outer join pads it as a whole";
   const RangeTblEntry* entry = rt_fetch(bms_singleton_member(leaves), query->rtable);

@@ -6,6 +6,7 @@
 #include "core/regress/distributions.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/values.h"
+#include "pg/backend/versions.h"
 #include "pg/sql/predict/scorer_cache.h"
 
 extern "C" {
@@ -87,11 +88,12 @@ List* TopKeys(text* json) {
   struct Keys {
     JsonLexContext* lexer;
     List* names;
-  } keys{makeJsonLexContext(json, true), NIL};
+  } keys{LexJson(json), NIL};
   JsonSemAction action{.semstate = &keys};
   action.object_field_start = [](void* state, char* name, bool /*is_null*/) {
     auto* own = static_cast<Keys*>(state);
     if (own->lexer->lex_level == 1) own->names = lappend(own->names, name);
+    return JsonGoesOn();
   };
   pg_parse_json_or_ereport(keys.lexer, &action);
   return keys.names;

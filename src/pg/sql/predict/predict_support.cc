@@ -9,6 +9,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/values.h"
+#include "pg/backend/versions.h"
 #include "pg/query/lineage.h"
 
 extern "C" {
@@ -53,7 +54,7 @@ Columns ColumnsOfSubquery(const PlannerInfo* root, const Var* row) {
   if (QueryOf(root) == nullptr || row->varlevelsup != 0) return columns;
   RangeTblEntry* entry = rt_fetch(row->varno, root->parse->rtable);
   if ((entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr) || entry->rtekind == RTE_CTE)
-    expandRTE(entry, row->varno, 0, -1, false, &columns.names, &columns.values);
+    ExpandEntry(entry, row->varno, false, &columns.names, &columns.values);
   return columns;
 }
 

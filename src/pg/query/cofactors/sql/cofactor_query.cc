@@ -81,7 +81,7 @@ Split SplitForSql(const Statement& statement, SplitRequest request) {
 JoinTree TreeOf(const Split& split) {
   std::vector<double> sizes;
   for (const InputQuery* input : split.inputs) {
-    const Statement own = ParseStatement(SqlOf(input->query));
+    const Statement own = ParseGenerated(SqlOf(input->query));
     sizes.push_back(Plan(own.query, own.text, 0)->planTree->plan_rows);
   }
   return split.Tree(sizes);

@@ -1,14 +1,12 @@
 // The steps that find the rows of the join by their keys, and only then compute their values.
 
 #include "pg/backend/lists.h"
-#include "pg/backend/search_path.h"
 #include "pg/query/cofactors/sql/draft.h"
 #include "pg/query/cofactors/sql/value_sql.h"
 #include "pg/query/split/deparse.h"
 
 extern "C" {
 #include <catalog/pg_collation.h>
-#include <utils/ruleutils.h>
 }
 
 namespace ufl::pg {
@@ -46,11 +44,7 @@ std::string KeySql(const Draft& draft, size_t node, size_t key) {
   std::string text = SqlOf(draft.InputOf(node), expression);
   if (!Call([&] { return type_is_collatable(exprType(expression)); })) return text;
   const Oid given = EqualityOfKey(draft, node, key).collation;
-  const char* collation = Call([&] {
-    return WithoutSearchPath(
-        [&] { return generate_collation_name(OidIsValid(given) ? given : C_COLLATION_OID); });
-  });
-  return Sql("({key}) COLLATE {collation}", {{"key", text}, {"collation", collation}});
+  return "(" + text + ") " + CollateClauseFor(OidIsValid(given) ? given : C_COLLATION_OID);
 }
 
 std::string Lookup(const Draft& draft, size_t child) {

@@ -180,7 +180,7 @@ std::vector<Group> Run(const std::string& text, const CofactorRequest& request) 
     set_config_option("jit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0, false);
     return level;
   });
-  const Statement statement = ParseStatement(text);
+  const Statement statement = ParseGenerated(text);
   std::vector<Group> groups;
   std::optional<GroupReader> reader;
   int64_t group_id = 0;
