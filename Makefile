@@ -8,9 +8,11 @@ SERVER_BUILD := build/$(word 2,$(shell $(PG_CONFIG) --version))
 CORE_SOURCES := $(sort $(shell find src/core -name '*.cc'))
 SERVER_SOURCES := $(sort $(shell find src/pg -name '*.cc'))
 UNIT_SOURCES := $(sort $(shell find tests/unit -name '*.cc'))
+FUZZ_SOURCES := $(CORE_SOURCES) src/pg/catalog/options.cc $(wildcard tests/fuzz/*.cc)
 CORE_OBJECTS = $(CORE_SOURCES:%.cc=build/%.o)
 SERVER_OBJECTS = $(SERVER_SOURCES:%.cc=$(SERVER_BUILD)/%.o)
 UNIT_OBJECTS = $(UNIT_SOURCES:%.cc=build/%.o)
+FUZZ_OBJECTS = $(FUZZ_SOURCES:%.cc=build/fuzz/%.o)
 GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs'))
 
 OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
@@ -71,6 +73,14 @@ $(DATA_built): $(sort $(wildcard sql/install/*.sql))
 build/unit_tests: $(CORE_OBJECTS) $(UNIT_OBJECTS)
 	$(CXX) $^ -o $@ -lgtest -lgtest_main -lrapidcheck -pthread
 
+build/fuzz/%: CXX = clang++-16
+build/fuzz/%: OPTIMIZE = -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,undefined \
+	-fno-sanitize-recover=all
+build/fuzz/%.o: %.cc | $(GENERATED)
+	$(COMPILE)
+build/fuzz/fuzzer: $(FUZZ_OBJECTS)
+	$(CXX) $(OPTIMIZE) $^ -o $@
+
 unit: build/unit_tests
 	RC_PARAMS=seed=1 $< --gtest_brief=1
 
@@ -81,4 +91,4 @@ print-tidy-flags:
 
 .PHONY: unit generated print-tidy-flags
 
--include $(OBJS:.o=.d) $(UNIT_OBJECTS:.o=.d)
+-include $(OBJS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/regress/validation.h"
 #include "core/regress/value_fields.h"
 #include "core/regress/value_format.h"
 
@@ -16,20 +17,32 @@ static_assert(kVersionBytes + sizeof(XXH128_hash_t) == kStoredHeaderBytes);
 template <class T>
 constexpr bool kIsPlain = std::is_arithmetic_v<T> || std::is_enum_v<T> || kIsDoubled<T>;
 
-// Walks a value's fields in order. `Stream` writes each run of bytes, or reads it.
-template <class Stream>
+// Walks a value's fields in order. `stream` writes each run of bytes, or reads it, and `require`
+// hears whether what was read can be so.
+template <class Stream, class Require>
 struct Walker {
   Stream stream;
+  Require require;
+  size_t most_bytes;
 
   size_t Size(size_t size) {
     auto stored = static_cast<uint32_t>(size);
     (*this)(stored);
+    require(stored <= most_bytes);
     return stored;
   }
 
   void operator()(SymmetricMatrix& matrix) {
-    matrix.Grow(Size(matrix.size()));
+    const size_t size = Size(matrix.size());
+    require(size * size <= most_bytes);
+    matrix.Grow(size);
     stream(matrix.cells().data(), matrix.cells().size_bytes());
+  }
+
+  void operator()(bool& flag) {
+    auto stored = static_cast<uint8_t>(flag);
+    (*this)(stored);
+    flag = stored != 0;
   }
 
   template <class T>
@@ -41,6 +54,7 @@ struct Walker {
   void operator()(T& value) {
     if constexpr (kIsPlain<T>) {
       stream(&value, sizeof value);
+      if constexpr (std::is_enum_v<T>) require(static_cast<size_t>(value) < NamesOf(value).size());
     } else if constexpr (std::ranges::range<T>) {
       if constexpr (requires { value.resize(0); }) value.resize(Size(value.size()));
       if constexpr (kIsPlain<typename T::value_type>) {
@@ -54,14 +68,23 @@ struct Walker {
   }
 };
 
+// Writing resizes each part to the size that it has.
 template <class Value, class Stream>
-void Walk(Value& value, const Stream& stream) {
-  Walker<Stream>{stream}(value);
+void Write(const Value& value, const Stream& stream) {
+  const auto trust = [](bool /*holds*/) {};
+  Walker<Stream, decltype(trust)>{stream, trust, SIZE_MAX}(const_cast<Value&>(value));
+}
+
+std::string FindDamage(const Attempt& attempt) {
+  for (const Group& group : attempt.groups) {
+    if (std::string damage = FindDamage(group.cofactors); !damage.empty()) return damage;
+  }
+  return "";
 }
 
 template <class Value>
-XXH128_hash_t HashOf(std::string_view bytes, const Value& type) {
-  const std::string_view name = FormatName(&type);
+XXH128_hash_t HashOf(std::string_view bytes) {
+  const std::string_view name = FormatName(static_cast<const Value*>(nullptr));
   bytes.remove_prefix(kStoredHeaderBytes);
   return XXH3_128bits_withSeed(bytes.data(), bytes.size(), XXH3_64bits(name.data(), name.size()));
 }
@@ -70,27 +93,32 @@ XXH128_hash_t HashOf(std::string_view bytes, const Value& type) {
 
 template <class Value>
 std::string Format<Value>::ToBytes(const Value& value) {
-  // Writing resizes each part to the size that it has.
-  auto& unchanged = const_cast<Value&>(value);
   size_t at = kStoredHeaderBytes;
-  Walk(unchanged, [&](const void* /*from*/, size_t count) { at += count; });
+  Write(value, [&](const void* /*from*/, size_t count) { at += count; });
   std::string bytes(std::exchange(at, kStoredHeaderBytes), '\0');
-  Walk(unchanged, [&](const void* from, size_t count) {
+  Write(value, [&](const void* from, size_t count) {
     std::copy_n(static_cast<const char*>(from), count, &bytes[at]);
     at += count;
   });
-  const XXH128_hash_t hash = HashOf(bytes, value);
+  Seal(bytes);
+  return bytes;
+}
+
+template <class Value>
+void Format<Value>::Seal(std::string& bytes) {
+  const XXH128_hash_t hash = HashOf<Value>(bytes);
   std::memcpy(bytes.data(), &kFormatVersion, kVersionBytes);
   std::memcpy(&bytes[kVersionBytes], &hash, sizeof hash);
-  return bytes;
 }
 
 template <class Value>
 Value Format<Value>::FromBytes(std::string_view bytes) {
   Value value;
-  const auto refuse = [&] { RefuseDamaged(FormatName(&value), "Its stored bytes are damaged."); };
+  const auto require = [&](bool holds) {
+    if (!holds) RefuseDamaged(FormatName(&value), "Its stored bytes are damaged.");
+  };
   const auto read = [&, rest = &bytes](void* to, size_t count) {
-    if (count > rest->size()) refuse();
+    require(count <= rest->size());
     rest->remove_prefix(rest->copy(static_cast<char*>(to), count));
   };
   const std::string_view whole = bytes;
@@ -99,13 +127,17 @@ Value Format<Value>::FromBytes(std::string_view bytes) {
   read(&version, sizeof version);
   read(&hash, sizeof hash);
   if (version > kFormatVersion) RefuseNewer(FormatName(&value), std::to_string(version));
-  if (version != kFormatVersion || XXH128_isEqual(hash, HashOf(whole, value)) == 0) refuse();
-  Walk(value, read);
+  require(version == kFormatVersion && XXH128_isEqual(hash, HashOf<Value>(whole)) != 0);
+  // The hash shows accidents, but bytes that come from another server could have any.
+  Walker<decltype(read), decltype(require)>{read, require, bytes.size()}(value);
+  require(FindDamage(value).empty());
   return value;
 }
 
 template std::string Format<CofactorMatrix>::ToBytes(const CofactorMatrix&);
 template CofactorMatrix Format<CofactorMatrix>::FromBytes(std::string_view);
+template void Format<CofactorMatrix>::Seal(std::string&);
+template void Format<Model>::Seal(std::string&);
 template std::string Format<Model>::ToBytes(const Model&);
 template Model Format<Model>::FromBytes(std::string_view);
 template std::string Format<Attempt>::ToBytes(const Attempt&);

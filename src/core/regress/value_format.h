@@ -23,6 +23,8 @@ template <class Value>
 struct Format {
   [[nodiscard]] static std::string ToBytes(const Value& value);
   [[nodiscard]] static Value FromBytes(std::string_view bytes);
+  // Writes the header of such bytes.
+  static void Seal(std::string& bytes);
   [[nodiscard]] static std::string ToJson(const Value& value, Recoder to_utf8);
   [[nodiscard]] static Value FromJson(std::string_view text, Recoder from_utf8);
 };

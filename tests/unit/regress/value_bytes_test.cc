@@ -22,5 +22,16 @@ TEST(StoredBytes, ComeBackUnchangedAndShowAnyDamage) {
   }
 }
 
+TEST(StoredBytes, AreCheckedEvenUnderTheRightHash) {
+  CofactorMatrix matrix = DrawMatrix(1, 30, 4, true);
+  std::string bytes = Format<CofactorMatrix>::ToBytes(matrix);
+  bytes.replace(kStoredHeaderBytes, 4, "\xFF\xFF\xFF\xFF");  // So many columns.
+  Format<CofactorMatrix>::Seal(bytes);
+  EXPECT_THROW((void)Format<CofactorMatrix>::FromBytes(bytes), Error);
+  matrix.terms.back().feature = 99;
+  bytes = Format<Attempt>::ToBytes({{{.cofactors = matrix}}});
+  EXPECT_THROW((void)Format<Attempt>::FromBytes(bytes), Error);
+}
+
 }  // namespace
 }  // namespace ufl
