@@ -1,5 +1,5 @@
 EXTENSION = ufl_qa
-EXTENSION_VERSION = 0.1.0
+EXTENSION_VERSION := $(shell sed -n "s/^default_version = '\(.*\)'/\1/p" $(EXTENSION).control)
 MODULE_big = ufl_qa
 PG_CONFIG ?= pg_config
 # The core's objects serve every server; the others are kept by release.
@@ -13,7 +13,7 @@ CORE_OBJECTS = $(CORE_SOURCES:%.cc=build/%.o)
 SERVER_OBJECTS = $(SERVER_SOURCES:%.cc=$(SERVER_BUILD)/%.o)
 UNIT_OBJECTS = $(UNIT_SOURCES:%.cc=build/%.o)
 FUZZ_OBJECTS = $(FUZZ_SOURCES:%.cc=build/fuzz/%.o)
-GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs'))
+GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs')) build/src/version_generated.h
 
 OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
 SHLIB_LINK = -lstdc++ -lm
@@ -64,6 +64,9 @@ $(shlib): build/server
 build/server:
 	@mkdir -p $(@D) && echo '$(bindir)' > $@
 
+build/src/version_generated.h: $(EXTENSION).control
+	@mkdir -p $(@D) && echo '#define UFL_VERSION "$(EXTENSION_VERSION)"' > $@
+
 build/%_generated.h: %.fbs
 	flatc --cpp --scoped-enums -o $(@D) $<
 
@@ -84,11 +87,16 @@ build/fuzz/fuzzer: $(FUZZ_OBJECTS)
 unit: build/unit_tests
 	RC_PARAMS=seed=1 $< --gtest_brief=1
 
+# What is committed, as PGXN takes it.
+dist:
+	@mkdir -p build
+	git archive --prefix=$(EXTENSION)-$(EXTENSION_VERSION)/ -o build/$(EXTENSION)-$(EXTENSION_VERSION).zip HEAD
+
 generated: $(GENERATED)
 
 print-tidy-flags:
 	@echo $(CORE_FLAGS) $(SERVER_FLAGS)
 
-.PHONY: unit generated print-tidy-flags
+.PHONY: unit dist generated print-tidy-flags
 
 -include $(OBJS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

@@ -34,3 +34,12 @@ CREATE TYPE ufl_qa.cofactor_matrix (
 );
 COMMENT ON TYPE ufl_qa.cofactor_matrix IS 'The sums that every linear model over some columns needs of the rows';
 
+COMMENT ON FUNCTION ufl_qa.model_in IS 'Internal: input of ufl_qa.model';
+COMMENT ON FUNCTION ufl_qa.model_out IS 'Internal: output of ufl_qa.model';
+COMMENT ON FUNCTION ufl_qa.model_recv IS 'Internal: binary input of ufl_qa.model';
+COMMENT ON FUNCTION ufl_qa.model_send IS 'Internal: binary output of ufl_qa.model';
+COMMENT ON FUNCTION ufl_qa.cofactor_matrix_in IS 'Internal: input of ufl_qa.cofactor_matrix';
+COMMENT ON FUNCTION ufl_qa.cofactor_matrix_out IS 'Internal: output of ufl_qa.cofactor_matrix';
+COMMENT ON FUNCTION ufl_qa.cofactor_matrix_recv IS 'Internal: binary input of ufl_qa.cofactor_matrix';
+COMMENT ON FUNCTION ufl_qa.cofactor_matrix_send IS 'Internal: binary output of ufl_qa.cofactor_matrix';
+

@@ -63,3 +63,12 @@ CREATE VIEW ufl_qa.progress AS
 COMMENT ON VIEW ufl_qa.progress IS 'A row for each call in this database that is reading a source';
 GRANT SELECT ON ufl_qa.progress TO PUBLIC;
 
+COMMENT ON FUNCTION ufl_qa.cofactor_add IS 'Internal: the operator +';
+COMMENT ON FUNCTION ufl_qa.cofactor_subtract IS 'Internal: the operator -';
+COMMENT ON FUNCTION ufl_qa.cofactor_agg_step IS 'Internal: adds a row for cofactor_agg';
+COMMENT ON FUNCTION ufl_qa.cofactor_agg_combine IS 'Internal: unites two states of cofactor_agg';
+COMMENT ON FUNCTION ufl_qa.cofactor_agg_serialize IS 'Internal: packs a state of cofactor_agg';
+COMMENT ON FUNCTION ufl_qa.cofactor_agg_deserialize IS 'Internal: unpacks a state of cofactor_agg';
+COMMENT ON FUNCTION ufl_qa.cofactor_agg_result IS 'Internal: finishes cofactor_agg';
+COMMENT ON FUNCTION ufl_qa.calls_in_progress IS 'Internal: the rows of ufl_qa.progress';
+

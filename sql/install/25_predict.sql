@@ -10,6 +10,7 @@ COMMENT ON FUNCTION ufl_qa.predict_interval_columns IS 'What the planner turns p
 
 CREATE FUNCTION ufl_qa.predict_support(internal) RETURNS internal
   AS 'MODULE_PATHNAME', 'ufl_qa_predict_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;
+COMMENT ON FUNCTION ufl_qa.predict_support IS 'Internal: turns predict into predict_columns';
 
 -- A row may be a record or JSON. Text is what a bare literal is taken for.
 DO $define$

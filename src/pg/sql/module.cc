@@ -2,8 +2,10 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/settings.h"
+#include "pg/backend/values.h"
 #include "pg/planner/hooks.h"
 #include "pg/planner/observer.h"
+#include "version_generated.h"
 
 extern "C" {
 PG_MODULE_MAGIC;
@@ -17,3 +19,5 @@ PGDLLEXPORT void _PG_init() {
   ufl::pg::InstallObserver();
 }
 }
+
+UFL_SQL_FUNCTION(ufl_qa_version) { return ufl::pg::TextDatum(UFL_VERSION); }
