@@ -3,12 +3,12 @@
 
 CREATE FUNCTION ufl_qa.status_of(table_id oid)
   RETURNS TABLE (relation regclass, state text, learned_at timestamptz, changed_fraction float8,
-                 bytes bigint, members text[], note text)
+                 bytes bigint, members text[], joins text[], note text)
   LANGUAGE c STRICT ROWS 1 AS 'MODULE_PATHNAME', 'ufl_qa_status_of';
 
 CREATE VIEW ufl_qa.status AS
   SELECT m.relation::pg_catalog.regclass AS relation,
-         s.state, s.learned_at, s.changed_fraction, s.bytes, s.members, s.note
+         s.state, s.learned_at, s.changed_fraction, s.bytes, s.members, s.joins, s.note
   FROM (SELECT DISTINCT relation FROM ufl_qa.markers) m, ufl_qa.status_of(m.relation) s;
 GRANT SELECT ON ufl_qa.status TO PUBLIC;
 

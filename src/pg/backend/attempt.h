@@ -4,18 +4,21 @@
 
 namespace ufl::pg {
 
-// Runs `body` in a subtransaction, and returns whether it succeeded. Only a cancel or the like
-// throws.
-inline bool Attempt(FunctionRef<void()> body) {
+// Runs `body` in a subtransaction, and returns the message with which it failed, if it did. Only a
+// cancel or the like throws.
+inline std::optional<std::string> FailureOf(FunctionRef<void()> body) {
   try {
     InSubtransaction(body);
-    return true;
+    return std::nullopt;
   } catch (const ServerError& error) {
     if (error.IsInterruption()) throw;
-    return false;
-  } catch (const std::exception&) {
-    return false;
+    return error.what();
+  } catch (const std::exception& error) {
+    return error.what();
   }
 }
+
+// Whether it succeeded.
+inline bool Attempt(FunctionRef<void()> body) { return !FailureOf(body); }
 
 }  // namespace ufl::pg

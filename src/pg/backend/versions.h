@@ -10,6 +10,7 @@ extern "C" {
 #include <commands/vacuum.h>
 #include <executor/executor.h>
 #include <optimizer/optimizer.h>
+#include <optimizer/paths.h>
 #include <optimizer/prep.h>
 #include <parser/parse_relation.h>
 #include <pgstat.h>
@@ -157,6 +158,22 @@ inline Relids WithoutOuterJoins(const PlannerInfo* root, Relids members) {
   return UFL_SINCE_16(bms_difference(members, root->outer_join_rels), members);
 }
 
+inline Relids WithOuterJoin(Relids members, const SpecialJoinInfo* join) {
+  return UFL_SINCE_16(join->ojrelid != 0 ? bms_add_member(members, join->ojrelid) : members,
+                      members);
+}
+
+// From version 16 an outer join's clause has a copy for each order in which it may be joined.
+inline bool IsVariantOfClause(const RestrictInfo* clause) {
+  return UFL_SINCE_16(clause->is_clone, false);
+}
+
+inline List* ImpliedEqualities(PlannerInfo* root, Relids both, Relids outer, RelOptInfo* inner,
+                               SpecialJoinInfo* join) {
+  return UFL_SINCE_16(generate_join_implied_equalities(root, both, outer, inner, join),
+                      generate_join_implied_equalities(root, both, outer, inner));
+}
+
 inline bool PrunesWhileRunning(const Append* append) {
   return UFL_SINCE_18(append->part_prune_index >= 0, append->part_prune_info != nullptr);
 }
@@ -168,11 +185,11 @@ inline Oid FileOf(Relation table) {
 }
 
 // False after SET STATISTICS 0, and for a column that is dropped or not stored.
-inline bool IsAnalyzed(Relation table, const FormData_pg_attribute& column) {
+inline bool IsAnalyzed(Oid table, const FormData_pg_attribute& column) {
   if (column.attisdropped) return false;
 #if PG_VERSION_NUM >= 170000
   if (column.attgenerated == 'v') return false;
-  HeapTuple row = SearchSysCacheAttNum(RelationGetRelid(table), column.attnum);
+  HeapTuple row = SearchSysCacheAttNum(table, column.attnum);
   bool is_default = false;
   const Datum target = SysCacheGetAttr(ATTNUM, row, Anum_pg_attribute_attstattarget, &is_default);
   ReleaseSysCache(row);
@@ -180,6 +197,10 @@ inline bool IsAnalyzed(Relation table, const FormData_pg_attribute& column) {
 #else
   return column.attstattarget != 0;
 #endif
+}
+
+inline bool IsAnalyzed(Relation table, const FormData_pg_attribute& column) {
+  return IsAnalyzed(RelationGetRelid(table), column);
 }
 
 inline void RefuseOldSnapshot(Snapshot snapshot, Relation table, Page page) {

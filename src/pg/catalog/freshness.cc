@@ -119,6 +119,8 @@ Outset ReadOutset(Relation table) {
   return {Writes(RelationGetRelid(table)), position, Call([&] { return HasOtherWriters(table); })};
 }
 
+int64_t CountWrites(Oid table) { return Writes(table); }
+
 int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
   const int64_t writes = Writes(table);
   if (writes >= baseline.writes()) return writes - baseline.writes();

@@ -21,6 +21,8 @@ struct Outset {
 // Read it before taking the snapshot to learn under: a write must rather count twice than not at
 // all.
 [[nodiscard]] Outset ReadOutset(Relation table);
+// Outset::writes alone, which takes no lock.
+[[nodiscard]] int64_t CountWrites(Oid table);
 [[nodiscard]] int64_t WritesSince(Oid table, const stored::Baseline& baseline);
 
 // The probes take about `bytes` at most.

@@ -12,11 +12,12 @@
 #include "core/estimate/member.h"
 #include "pg/catalog/description.h"
 #include "pg/catalog/freshness.h"
+#include "pg/catalog/joins/summary.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
 #include "pg/catalog/tuning.h"
 
-#include "pg/backend/boundary.h"
+#include "pg/backend/attempt.h"
 #include "pg/backend/progress.h"
 #include "pg/query/row_sample.h"
 
@@ -78,15 +79,6 @@ void StoreNoModel(Relation table, const char* failure = nullptr) {
         {});
 }
 
-std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
-  std::vector<stored::Attribute> attributes;
-  for (const ColumnSample& column : sample.columns) {
-    const ColumnType& type = column.type();
-    attributes.emplace_back(type.type, type.collation, type.number, type.ordered);
-  }
-  return attributes;
-}
-
 void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   estimate::LearnOptions options = OptionsOf(table, SiblingsOf(table).size());
   const BlockNumber pages = PageCount(table);
@@ -107,7 +99,9 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   const auto attributes = out.CreateVectorOfStructs(AttributesOf(sample));
   const size_t tuned =
       std::max(RoomForWorkloads(options.budget), WorkloadBytes(RelationGetRelid(table)));
-  options.budget -= std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack + tuned);
+  const size_t joins = RoomForJoins(RelationGetRelid(table), options.budget);
+  options.budget -=
+      std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack + tuned + joins);
   const estimate::LearnedModel learned = estimate::Learn(sample.training, options);
 
   const auto members = out.CreateVectorOfStrings(
@@ -127,6 +121,15 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
 }
 
 }  // namespace
+
+std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
+  std::vector<stored::Attribute> attributes;
+  for (const ColumnSample& column : sample.columns) {
+    const ColumnType& type = column.type();
+    attributes.emplace_back(type.type, type.collation, type.number, type.ordered);
+  }
+  return attributes;
+}
 
 size_t BudgetOf(Relation table) { return OptionsOf(table, SiblingsOf(table).size()).budget; }
 
@@ -151,17 +154,10 @@ void LearnTable(Relation table) {
 void LearnTableOrNoteFailure(Relation table) {
   // No subtransaction can begin while ANALYZE's own changes to the catalogs are still pending.
   Call([] { CommandCounterIncrement(); });
-  std::string failure;
-  try {
-    return InSubtransaction([&] { LearnTable(table); });
-  } catch (const ServerError& error) {
-    if (error.IsInterruption()) throw;
-    failure = error.what();
-  } catch (const std::exception& error) {
-    failure = error.what();
-  }
-  StoreNoModel(table, failure.c_str());
-  Report(WARNING, "could not learn " + Quoted(RelationGetRelationName(table)) + ": " + failure,
+  const std::optional<std::string> failure = FailureOf([&] { LearnTable(table); });
+  if (!failure) return;
+  StoreNoModel(table, failure->c_str());
+  Report(WARNING, "could not learn " + Quoted(RelationGetRelationName(table)) + ": " + *failure,
          "The planner keeps its own estimates for this table.");
 }
 

@@ -3,9 +3,18 @@
 // Learns one table and stores its model. The caller holds SHARE UPDATE EXCLUSIVE on the table,
 // which has a marker. Everything here throws.
 
+#include <vector>
+
 #include "pg/catalog/access.h"
 
 namespace ufl::pg {
+
+struct RowSample;
+namespace stored {
+struct Attribute;
+}
+
+[[nodiscard]] std::vector<stored::Attribute> AttributesOf(const RowSample& sample);
 
 // Of a partition, its part.
 [[nodiscard]] size_t BudgetOf(Relation table);

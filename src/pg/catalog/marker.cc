@@ -104,6 +104,13 @@ std::optional<std::string> ReadMarker(Relation table) {
   return std::nullopt;
 }
 
+std::optional<std::string> ReadMarkerObject(Oid statistics) {
+  const Oid function = FindMarkerFunction().id;
+  const Const* options = Call([&] { return OptionsOf(statistics, function); });
+  return options != nullptr ? std::optional<std::string>(BytesOf(options->constvalue))
+                            : std::nullopt;
+}
+
 void SetMarker(Oid table, const std::optional<std::string>& options) {
   struct Flag {
     bool outer = std::exchange(setting_marker, true);
@@ -135,7 +142,8 @@ void EraseOrphans(std::optional<Oid> only) {
     // Whoever holds the lock is learning the table or dropping it, and leaves no orphan.
     if (!Call([&] { return ConditionalLockRelationOid(table, ShareUpdateExclusiveLock); }))
       continue;
-    if (IsOrphan(table) && ReadSection(table, Section::kDescription)) {
+    if (IsOrphan(table) &&
+        (ReadSection(table, Section::kDescription) || ReadSection(table, Section::kJoins))) {
       EraseStored(table);
     } else {
       Call([&] { UnlockRelationOid(table, ShareUpdateExclusiveLock); });

@@ -16,6 +16,9 @@ namespace ufl::pg {
 // The options in the table's marker; nothing if it has none.
 [[nodiscard]] std::optional<std::string> ReadMarker(Relation table);
 
+// The same for one statistics object, without its table's lock.
+[[nodiscard]] std::optional<std::string> ReadMarkerObject(Oid statistics);
+
 // With no options, removes the marker and the model. The caller has checked the user's rights and
 // holds SHARE UPDATE EXCLUSIVE on the table.
 void SetMarker(Oid table, const std::optional<std::string>& options);

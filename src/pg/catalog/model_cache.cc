@@ -1,7 +1,10 @@
 #include "pg/catalog/model_cache.h"
 
 #include <list>
+#include <optional>
 #include <unordered_map>
+
+#include "pg/catalog/joins/joined_table.h"
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/access.h"
@@ -25,9 +28,20 @@ class Cache {
     }
     // Loading takes locks, and so hears of invalidations, which may be for what it has just read.
     loading_ = table;
-    std::shared_ptr<const LearnedTable> learned = Load(table);
+    std::shared_ptr<const LearnedTable> learned = Load<LearnedTable>(table);
     if (loading_ == table) Keep(table, learned);
     return learned;
+  }
+
+  // It is loaded at its first use, and kept with the table's model.
+  std::shared_ptr<const JoinedTable> FindJoined(Oid table) {
+    (void)Find(table);
+    const auto is_kept = [&] { return !entries_.empty() && entries_.front().table == table; };
+    if (is_kept() && entries_.front().joined) return *entries_.front().joined;
+    loading_ = table;
+    std::shared_ptr<const JoinedTable> joined = Load<JoinedTable>(table);
+    if (loading_ == table && is_kept()) entries_.front().joined = joined;
+    return joined;
   }
 
   // InvalidOid stands for every table.
@@ -42,12 +56,14 @@ class Cache {
     Oid table;
     std::shared_ptr<const LearnedTable> learned;
     size_t bytes;
+    std::optional<std::shared_ptr<const JoinedTable>> joined;
   };
 
-  static std::shared_ptr<const LearnedTable> Load(Oid table) {
+  template <class Table>
+  static std::shared_ptr<const Table> Load(Oid table) {
     const ScratchContext scratch;
     const OpenRelation relation(table, NoLock);
-    return relation ? LearnedTable::Load(relation.get()) : nullptr;
+    return relation ? Table::Load(relation.get()) : nullptr;
   }
 
   void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {
@@ -64,6 +80,7 @@ class Cache {
     Entry& latest = entries_.front();
     bytes_ -= latest.bytes;
     latest.bytes = kBytesPerEntry + (latest.learned ? latest.learned->Bytes() : 0);
+    if (latest.joined && *latest.joined) latest.bytes += (*latest.joined)->CachedBytes();
     bytes_ += latest.bytes;
     const size_t limit = static_cast<size_t>(settings.cache_size_kb) * 1024;
     while (bytes_ > limit) Erase(entries_.back().table);
@@ -88,6 +105,8 @@ Cache cache;
 }  // namespace
 
 std::shared_ptr<const LearnedTable> FindLearnedTable(Oid table) { return cache.Find(table); }
+
+std::shared_ptr<const JoinedTable> FindJoinedTable(Oid table) { return cache.FindJoined(table); }
 
 void WatchInvalidations() {
   CacheRegisterRelcacheCallback([](Datum, Oid table) { cache.Invalidate(table); }, 0);

@@ -10,6 +10,10 @@ namespace ufl::pg {
 // recently used within ufl_qa.cache_size, each until its table is next invalidated. Throws.
 [[nodiscard]] std::shared_ptr<const LearnedTable> FindLearnedTable(Oid table);
 
+class JoinedTable;
+// The same for its synopsis for joins.
+[[nodiscard]] std::shared_ptr<const JoinedTable> FindJoinedTable(Oid table);
+
 // Called once, as the library loads. May longjmp.
 void WatchInvalidations();
 

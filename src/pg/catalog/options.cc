@@ -61,6 +61,15 @@ bool AllowsPlanner(const std::string& text) {
   return (" " + text + " ").find(" planner=0 ") == std::string::npos;
 }
 
+std::vector<std::string> JoinWords(const std::string& text) {
+  std::vector<std::string> joins;
+  std::istringstream words(text);
+  for (std::string word; words >> word;) {
+    if (word.starts_with("join=")) joins.push_back(word.substr(word.find('=') + 1));
+  }
+  return joins;
+}
+
 TableOptions ParseOptions(const std::string& text) {
   TableOptions options;
   std::istringstream words(text);

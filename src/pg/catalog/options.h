@@ -13,7 +13,7 @@ namespace ufl::pg {
 struct TableOptions : estimate::LearnOptions {
   // Whether the planner uses the model under ufl_qa.enable = on.
   bool planner = true;
-  // What learn_joins has added, a word each. See joins/declared.h.
+  // What learn_joins has added, a word each. See joins/links.h.
   std::vector<std::string> joins;
 };
 
@@ -25,5 +25,7 @@ void CheckOptions(const estimate::LearnOptions& options);
 [[nodiscard]] TableOptions ParseOptions(const std::string& text);
 // TableOptions::planner alone. This never fails, whatever else the text holds.
 [[nodiscard]] bool AllowsPlanner(const std::string& text);
+// The same for TableOptions::joins.
+[[nodiscard]] std::vector<std::string> JoinWords(const std::string& text);
 
 }  // namespace ufl::pg

@@ -145,9 +145,11 @@ std::vector<Oid> StoredTables() {
   const OpenRelation store(OwnRelation("store"), AccessShareLock);
   std::vector<Oid> tables;
   if (!store) return tables;
-  Scan(store.get(), Section::kDescription, std::nullopt, [&](HeapTuple, const Fields& fields) {
-    if (DatumGetInt32(fields[kPart]) == 0) tables.push_back(DatumGetObjectId(fields[kTable]));
-  });
+  for (const Section section : {Section::kDescription, Section::kJoins}) {
+    Scan(store.get(), section, std::nullopt, [&](HeapTuple, const Fields& fields) {
+      if (DatumGetInt32(fields[kPart]) == 0) tables.push_back(DatumGetObjectId(fields[kTable]));
+    });
+  }
   return tables;
 }
 

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "pg/backend/boundary.h"
+#include "pg/planner/joins/join_rows.h"
 #include "pg/planner/scan_rows.h"
 
 extern "C" {
@@ -13,6 +14,7 @@ namespace ufl::pg {
 namespace {
 
 set_rel_pathlist_hook_type next_rel_hook = nullptr;
+set_join_pathlist_hook_type next_join_hook = nullptr;
 
 // At the first call for a query level, every relation has its size and no other has its paths,
 // unless it was proved empty.
@@ -32,14 +34,22 @@ void OnRelationPaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEn
   if (settings.enable != kEnableOff && !IS_DUMMY_REL(rel)) {
     SetLearnedPaths(root, rel, IsFirstCall(root, rel) && SetLearnedRows(root, rel));
     SetParameterizedRows(root, rel);
+    SetLearnedLoopRows(root, rel);
   }
   if (next_rel_hook != nullptr) next_rel_hook(root, rel, index, entry);
+}
+
+void OnJoinPaths(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptInfo* inner,
+                 JoinType type, JoinPathExtraData* extra) {
+  if (settings.enable != kEnableOff) SetLearnedJoinRows(root, join, *extra);
+  if (next_join_hook != nullptr) next_join_hook(root, join, outer, inner, type, extra);
 }
 
 }  // namespace
 
 void InstallPlannerHooks() {
   next_rel_hook = std::exchange(set_rel_pathlist_hook, OnRelationPaths);
+  next_join_hook = std::exchange(set_join_pathlist_hook, OnJoinPaths);
 }
 
 }  // namespace ufl::pg

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
@@ -78,8 +79,9 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
   RequireWritable("ufl_qa.learn()");
   const Arguments arguments(fcinfo);
   const Oid named = DatumGetObjectId(arguments.Get("relation"));
-  const std::string options = FormatOptions(ReadOptions(arguments));
+  TableOptions options = ReadOptions(arguments);
   ResultRows result(fcinfo);
+  std::vector<Oid> marked;
   for (const Oid id : LockWithPartitions(named)) {
     const OpenRelation table(id, NoLock);
     if (const char* obstacle = Obstacle(table.get())) {
@@ -87,10 +89,18 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
       throw Error(ErrorKind::kNotSupported,
                   "cannot learn " + Quoted(RelationGetRelationName(table.get())), obstacle);
     }
-    if (ReadMarker(table.get()) != options) SetMarker(id, options);
+    const std::optional<std::string> before = ReadMarker(table.get());
+    options.joins = JoinWords(before.value_or(""));
+    if (before != FormatOptions(options)) SetMarker(id, FormatOptions(options));
+    marked.push_back(id);
+  }
+  const std::vector<Oid> refreshed = RefreshJoins(marked, Wait::kIfNeeded);
+  for (const Oid id : marked) {
+    const OpenRelation table(id, NoLock);
     LearnTable(table.get());
     AddStatus(table.get(), result);
   }
+  ShrinkToBudgets(refreshed);
   return 0;
 }
 
@@ -98,11 +108,17 @@ UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
   RequireWritable("ufl_qa.learn()");
   ResultRows result(fcinfo);
   SetMarkingOfNewTables(true);
-  const size_t learned = ForEachOwned(LearnableTables(), [&](Relation table) {
+  std::vector<Oid> marked;
+  ForEachOwned(LearnableTables(), [&](Relation table) {
     if (!ReadMarker(table)) SetMarker(RelationGetRelid(table), "");
+    marked.push_back(RelationGetRelid(table));
+  });
+  const std::vector<Oid> refreshed = RefreshJoins(marked, Wait::kIfNeeded);
+  const size_t learned = ForEachOwned(marked, [&](Relation table) {
     LearnTableOrNoteFailure(table);
     AddStatus(table, result);
   });
+  ShrinkToBudgets(refreshed);
   if (learned == 0) {
     Report(WARNING, "the current role owns no table to learn",
            "Tables that it creates from now on will be learned.",

@@ -6,6 +6,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/versions.h"
+#include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 
@@ -47,7 +48,9 @@ void LearnTableUnderAnalysis() {
   const OpenRelation table(id, NoLock);
   if (!table || RelationUsesLocalBuffers(table.get()) || !ReadMarker(table.get())) return;
   const std::optional<Description> before = Description::Read(id);
+  const std::vector<Oid> refreshed = RefreshJoinsIfChanged(table.get());
   LearnTableOrNoteFailure(table.get());
+  ShrinkToBudgets(refreshed);
   if (!before || !before->has_model()) ShrinkSiblings(table.get());
 }
 

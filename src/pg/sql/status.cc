@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "pg/catalog/description.h"
+#include "pg/catalog/joins/summary.h"
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/freshness.h"
@@ -42,9 +43,17 @@ void AddStatus(Relation table, ResultRows& result) {
   if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || !ReadMarker(table)) return;
   const Cell relation = Cell::Of(ObjectIdGetDatum(RelationGetRelid(table)));
   const std::optional<Description> found = Description::Read(RelationGetRelid(table));
+  const Cell joins = Cell::Of(TextArrayDatum(DescribeJoins(RelationGetRelid(table))));
+  const auto join_bytes = static_cast<int64_t>(JoinBytes(RelationGetRelid(table)));
   if (!found) {
-    return result.Add(
-        {relation, std::string("pending"), {}, {}, int64_t{0}, Cell::Of(TextArrayDatum({})), {}});
+    return result.Add({relation,
+                       std::string("pending"),
+                       {},
+                       {},
+                       join_bytes,
+                       Cell::Of(TextArrayDatum({})),
+                       joins,
+                       {}});
   }
   const Description& description = *found;
   std::vector<std::string> members;
@@ -54,8 +63,9 @@ void AddStatus(Relation table, ResultRows& result) {
   const Condition condition = ConditionOf(table, description);
   result.Add(
       {relation, condition.state, Cell(description->learned_at()), condition.changed_fraction,
-       static_cast<int64_t>(description.StoredBytes() + WorkloadBytes(RelationGetRelid(table))),
-       Cell::Of(TextArrayDatum(members)),
+       static_cast<int64_t>(description.StoredBytes() + WorkloadBytes(RelationGetRelid(table))) +
+           join_bytes,
+       Cell::Of(TextArrayDatum(members)), joins,
        description->note() != nullptr ? Cell(description->note()->str()) : Cell()});
 }
 

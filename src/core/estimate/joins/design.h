@@ -1,0 +1,24 @@
+#pragma once
+
+// Which rows a table's synopsis keeps. It favours those that weigh much in joins and those in thin
+// bins, and each row's weight undoes that.
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "core/estimate/joins/domain.h"
+
+namespace ufl::estimate {
+
+struct WeightedRows {
+  // Among the rows that were read, in order.
+  std::vector<uint32_t> rows;
+  // How many rows of the table each stands for.
+  std::vector<float> weights;
+};
+
+// About `wanted` rows, of a table of which `share` was read. The same keys give the same rows.
+[[nodiscard]] WeightedRows DrawRows(std::span<const BinnedKey> keys, double share, size_t wanted);
+
+}  // namespace ufl::estimate

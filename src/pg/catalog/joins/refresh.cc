@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <map>
+#include <set>
+#include <string>
+
+#include "core/estimate/joins/disjoint_sets.h"
+#include "pg/catalog/joins/summary.h"
+
+#include "pg/backend/attempt.h"
+#include "pg/backend/versions.h"
+#include "pg/catalog/freshness.h"
+#include "pg/catalog/joins/group_learning.h"
+#include "pg/catalog/joins/refresh.h"
+#include "pg/catalog/learning.h"
+#include "pg/catalog/marker.h"
+#include "pg/catalog/tuning.h"
+
+extern "C" {
+#include <access/xact.h>
+#include <storage/lmgr.h>
+#include <utils/inval.h>
+#include <utils/snapmgr.h>
+#include <utils/timestamp.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+constexpr double kMostChanged = 0.2;
+// Autovacuum spends at most this part of the time on one group, however busy a small table of it.
+constexpr int64_t kRestPerBuild = 50;
+
+bool LockToRead(Oid table, Wait wait) {
+  return Call([&] {
+    if (wait == Wait::kNever) return ConditionalLockRelationOid(table, AccessShareLock);
+    LockRelationOid(table, AccessShareLock);
+    return true;
+  });
+}
+
+bool IsLearnedHeap(Oid id) {
+  const OpenRelation table(id, NoLock);
+  return table && IsHeap(table.get()) && RelationIsScannable(table.get()) &&
+         ReadMarker(table.get());
+}
+
+// Leaves out those that are gone or forgotten, or have a part that is. Nothing if one is busy.
+std::optional<std::vector<GroupTable>> Lock(const std::set<Oid>& group, Wait wait) {
+  std::vector<GroupTable> tables;
+  for (const Oid id : group) {
+    if (!LockToRead(id, wait) || !LockJoinSections(id, wait)) return std::nullopt;
+    Call([] { AcceptInvalidationMessages(); });
+    const OpenRelation table(id, NoLock);
+    if (!table || !ReadMarker(table.get())) continue;
+    std::vector<Oid> parts = PartsOf(id);
+    if (!std::ranges::all_of(parts, [&](Oid part) { return LockToRead(part, wait); })) {
+      return std::nullopt;
+    }
+    if (std::ranges::all_of(parts, IsLearnedHeap)) tables.push_back({id, std::move(parts)});
+  }
+  return tables;
+}
+
+// Like ANALYZE, it reads the tables as they are now, whatever the isolation level.
+void UnderLatestSnapshot(FunctionRef<void()> body) {
+  Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
+  body();
+  Call([] { PopActiveSnapshot(); });
+}
+
+void OrWarn(FunctionRef<void()> body) {
+  // No subtransaction can begin while ANALYZE's own changes to the catalogs are still pending.
+  Call([] { CommandCounterIncrement(); });
+  const MemoryLimit limit(MemoryLimitBytes());
+  if (const std::optional<std::string> failure = FailureOf(body)) {
+    Report(WARNING, "could not learn the joins: " + *failure,
+           "The planner keeps the estimates that it had for them.");
+  }
+}
+
+// The sets of linked tables that hold any of `roots`.
+std::vector<std::set<Oid>> GroupsOf(const std::set<Oid>& roots, std::span<const Link> links) {
+  std::map<Oid, size_t> numbers;
+  const auto number = [&](Oid id) { return numbers.emplace(id, numbers.size()).first->second; };
+  estimate::DisjointSets sets(roots.size() + 2 * links.size());
+  for (const Oid root : roots) number(root);
+  for (const Link& link : links) sets.Unite(number(link.from.table), number(link.to.table));
+  std::vector<std::set<Oid>> groups(roots.size());
+  for (const auto& [id, place] : numbers) {
+    if (const size_t group = sets.Find(place); group < groups.size()) groups[group].insert(id);
+  }
+  std::erase(groups, std::set<Oid>());
+  return groups;
+}
+
+std::vector<Oid> RefreshGroup(const std::set<Oid>& group, std::span<const Link> links, Wait wait) {
+  const std::optional<std::vector<GroupTable>> tables = Lock(group, wait);
+  std::vector<Oid> parts;
+  if (!tables) return parts;
+  std::set<Oid> locked;
+  for (const GroupTable& table : *tables) {
+    locked.insert(table.id);
+    parts.insert(parts.end(), table.parts.begin(), table.parts.end());
+  }
+  std::vector<Link> between;
+  for (Link link : links) {
+    // The columns may have changed before the tables were locked.
+    if (locked.contains(link.from.table) && locked.contains(link.to.table) && link.Normalize()) {
+      between.push_back(std::move(link));
+    }
+  }
+  UnderLatestSnapshot([&] { LearnGroup(*tables, std::move(between)); });
+  return parts;
+}
+
+// By the server's counters, which take no lock. Of the part that is open, by its file too.
+bool HasChangedMuch(Oid root, const JoinSummary& summary, Relation open) {
+  const std::vector<Oid> parts = PartsOf(root);
+  double changed = 0;
+  for (const stored::JoinPart* then : *summary->parts()) {
+    if (!std::ranges::binary_search(parts, then->id())) {
+      changed += then->rows();
+    } else if (then->id() != RelationGetRelid(open)) {
+      changed += summary.ChangedRows(
+          {then->id(), then->file(), then->pages(), 0, CountWrites(then->id())});
+    }
+  }
+  for (const Oid part : parts) {
+    if (part == RelationGetRelid(open)) {
+      changed += summary.ChangedRows(
+          {part, FileOf(open), PageCount(open), open->rd_rel->reltuples, CountWrites(part)});
+    } else if (summary.FindPart(part) == nullptr) {
+      changed += static_cast<double>(CountWrites(part));
+    }
+  }
+  return changed > kMostChanged * summary.Rows();
+}
+
+bool NeedsRefresh(Relation table) {
+  const Oid root = RootOf(RelationGetRelid(table));
+  if (!LockToRead(root, Wait::kNever)) return false;
+  const OpenRelation top(root, NoLock);
+  if (!top || !ReadMarker(top.get())) return false;
+  const std::optional<JoinSummary> summary = JoinSummary::Read(root);
+  if (!summary || (*summary)->definition() != DefinitionOf(top.get())) return true;
+  if (MyBackendType == B_AUTOVAC_WORKER && GetCurrentTimestamp() - summary->generation() <
+                                               kRestPerBuild * (*summary)->build_microseconds()) {
+    return false;
+  }
+  if (HasChangedMuch(root, *summary, table)) return true;
+  // A partner's own ANALYZE may have found a table busy.
+  return std::any_of((*summary)->sources()->begin(), (*summary)->sources()->end(),
+                     [&](const auto* source) {
+                       const std::optional<JoinSummary> other = JoinSummary::Read(source->id());
+                       return !other || other->generation() != summary->generation() ||
+                              HasChangedMuch(source->id(), *other, table);
+                     });
+}
+
+}  // namespace
+
+std::vector<Oid> RefreshJoins(std::span<const Oid> tables, Wait wait) {
+  const ScratchContext scratch;
+  std::set<Oid> roots;
+  for (const Oid table : tables) roots.insert(RootOf(table));
+  std::vector<Link> links;
+  OrWarn([&] { UnderLatestSnapshot([&] { links = FindLinks(); }); });
+  std::vector<Oid> built;
+  for (const std::set<Oid>& group : GroupsOf(roots, links)) {
+    OrWarn([&] { std::ranges::copy(RefreshGroup(group, links, wait), std::back_inserter(built)); });
+  }
+  return built;
+}
+
+std::vector<Oid> RefreshJoinsIfChanged(Relation table) {
+  bool needed = false;
+  OrWarn([&] { needed = NeedsRefresh(table); });
+  return needed ? RefreshJoins(std::array{RelationGetRelid(table)}, Wait::kNever)
+                : std::vector<Oid>();
+}
+
+void ShrinkToBudgets(std::span<const Oid> tables) {
+  for (const Oid id : tables) {
+    const std::optional<Description> description = Description::Read(id);
+    const OpenRelation table(id, NoLock);
+    if (!description || !description->has_model() || !table) continue;
+    const size_t bytes = description->StoredBytes() + WorkloadBytes(id) + JoinBytes(id);
+    if (bytes > BudgetOf(table.get()) &&
+        Call([&] { return ConditionalLockRelationOid(id, kLearningLock); }) &&
+        ReadMarker(table.get())) {
+      LearnTableOrNoteFailure(table.get());
+    }
+  }
+}
+
+}  // namespace ufl::pg
