@@ -11,6 +11,10 @@ CREATE FUNCTION ufl_qa.count_detail(query text, params text[] DEFAULT '{}',
                                     OUT exact boolean, OUT method text)
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_count_detail';
 
+CREATE FUNCTION ufl_qa.chosen_pages(internal) RETURNS tsm_handler
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'ufl_qa_chosen_pages';
+
+COMMENT ON FUNCTION ufl_qa.chosen_pages IS 'The sampling method of approx_count';
 COMMENT ON FUNCTION approx_count(text, text[], float8, interval) IS
-  'About how many rows a query returns: from a learned model where one can answer, else by counting';
+  'About how many rows a query returns: from a learned model, from a sample, or by counting';
 COMMENT ON FUNCTION ufl_qa.count_detail IS 'approx_count, with its 95% interval and its method';

@@ -7,6 +7,15 @@
 #include <utility>
 
 namespace ufl::count {
+namespace {
+
+// Rare pages that count nothing, or the most, can all be missed, and then leave no trace in the
+// variance. The bounds allow for so many parts' worth of each. The second figure sets the cost of
+// every small count, so it is the least that keeps the worst such table above 90 in 100.
+constexpr double kMissedEmptyParts = 3.7;
+constexpr double kMissedFullParts = 2;
+
+}  // namespace
 
 PageSample::Part PageSample::Draw(uint64_t begin, uint64_t end) {
   return {begin, end, begin + XXH3_64bits_withSeed(&begin, sizeof begin, end) % (end - begin)};
@@ -55,7 +64,7 @@ Bounds PageSample::Total(double most) const {
   double seen = 0;
   double total = 0;
   double variance = 0;
-  double longest = 1;
+  double gap = 0;  // The unread pages in the part of a typical page.
   for (size_t i = 0; i < parts_.size(); ++i) {
     const Part& part = parts_[i];
     const auto length = static_cast<double>(part.Length());
@@ -64,16 +73,15 @@ Bounds PageSample::Total(double most) const {
     seen += part.count;
     total += length * part.count;
     variance += length * (length - 1) * (before * before + after * after) / 4;
-    longest = std::max(longest, length);
+    gap += (length - 1) * length / static_cast<double>(pages_);
     most = std::max(most, part.count);
   }
-  const double between = (longest - 1) * most;
-  if (total == 0) return ScoreBounds(0, between);
+  if (total == 0) return ScoreBounds(0, gap * most);
   const Bounds bounds = ScoreBounds(total, variance / total);
-  // Pages that all count the same still leave doubt about those between them.
-  const double unread = (longest - 1) * total / static_cast<double>(pages_);
-  return {total, std::max(total - std::hypot(total - bounds.low, unread), seen),
-          total + std::hypot(bounds.high - total, between)};
+  const double lacking = kMissedEmptyParts * gap * total / static_cast<double>(pages_);
+  const double hidden = kMissedFullParts * gap * most;
+  return {total, std::max(total - std::hypot(total - bounds.low, lacking), seen),
+          total + std::hypot(bounds.high - total, hidden)};
 }
 
 }  // namespace ufl::count

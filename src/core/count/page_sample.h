@@ -31,8 +31,8 @@ class PageSample {
   // Adds to the count of a page of the sample.
   void Add(uint64_t page, double count);
 
-  // Over the whole table, of which a page can count up to `most`. The upper bound leaves room for a
-  // run of such pages between two that were read.
+  // Over the whole table, of which a page can count up to `most`. The upper bound leaves room for
+  // such pages between those that were read.
   [[nodiscard]] Bounds Total(double most) const;
 
  private:

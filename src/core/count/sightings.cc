@@ -86,7 +86,8 @@ Bounds Sightings::Groups(const PageSample& sample, double most) const {
   const double most_paired = std::lerp(paired.estimate, paired.high, std::numbers::sqrt2);
   const double least_missed =
       ending.low > 0 ? Missed(alone.low * share, most_paired / alone.low, share / ending.low) : 0;
-  return {seen + missed, seen + std::min(least_missed, missed), high};
+  return {seen + missed, seen + std::floor(ScoreBounds(std::min(least_missed, missed), 1).low),
+          high};
 }
 
 }  // namespace ufl::count

@@ -100,6 +100,16 @@ inline List* GroupedExpressions(const RangeTblEntry* entry) {
   return UFL_SINCE_18(entry->groupexprs, NIL);
 }
 
+// For a query that no longer groups: puts those expressions back into its outputs.
+inline void DissolveGroupEntry(Query* query) {
+#if PG_VERSION_NUM >= 180000
+  if (!query->hasGroupRTE) return;
+  query->targetList = As<List>(flatten_group_exprs(nullptr, query, As<Node>(query->targetList)));
+  query->hasGroupRTE = false;
+  query->rtable = list_delete_last(query->rtable);
+#endif
+}
+
 // Appends the range table of `from`, with its privileges to check.
 inline void AppendRangeTable(Query* to, Query* from) {
 #if PG_VERSION_NUM >= 160000
@@ -176,6 +186,27 @@ inline List* ImpliedEqualities(PlannerInfo* root, Relids both, Relids outer, Rel
 
 inline bool PrunesWhileRunning(const Append* append) {
   return UFL_SINCE_18(append->part_prune_index >= 0, append->part_prune_info != nullptr);
+}
+
+inline List* ImpliedEqualities(PlannerInfo* root, Relids joined, Relids outer, RelOptInfo* inner) {
+  return UFL_SINCE_16(generate_join_implied_equalities(root, joined, outer, inner, nullptr),
+                      generate_join_implied_equalities(root, joined, outer, inner));
+}
+
+// A hash table of whole virtual rows, each with room for a number.
+inline TupleHashTable NewRowTable(TupleDesc row, AttrNumber* columns, const Oid* equalities,
+                                  FmgrInfo* hashes, Oid* collations, MemoryContext kept,
+                                  MemoryContext scratch) {
+  constexpr int kBuckets = 1024;
+  return UFL_SINCE_18(
+      BuildTupleHashTable(nullptr, row, &TTSOpsVirtual, row->natts, columns, equalities, hashes,
+                          collations, kBuckets, sizeof(Datum), kept, kept, scratch, false),
+      BuildTupleHashTableExt(nullptr, row, row->natts, columns, equalities, hashes, collations,
+                             kBuckets, 0, kept, kept, scratch, false));
+}
+
+inline Datum& NumberIn(TupleHashTable table, TupleHashEntry entry) {
+  return *As<Datum>(UFL_SINCE_18(TupleHashEntryGetAdditional(table, entry), &entry->additional));
 }
 
 // Tables

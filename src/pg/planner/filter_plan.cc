@@ -1,7 +1,7 @@
 #include "pg/planner/filter_plan.h"
 
 #include "pg/backend/boundary.h"
-#include "pg/query/counting_query.h"
+#include "pg/query/count/counting_query.h"
 
 namespace ufl::pg {
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "pg/planner/modelled_scan.h"
 
@@ -19,9 +20,11 @@ namespace {
 // Any changed row may have joined or left the count, so they may be only this part of it.
 constexpr double kMostChanged = 0.1;
 constexpr double kStandardErrors = 2;
+// All of a table's counts rest on one sample, so an unlucky one makes many of them miss together.
+constexpr double kWidening = 1.15;
 
 struct Tally {
-  ModelCount count;
+  count::Bounds rows;
   std::vector<LearnedState> tables;
   std::vector<ModelledScan> scans;  // They keep what `tables` points to.
 };
@@ -43,11 +46,13 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   if (!rows || !model.Resolves(*rows)) return false;
 
   const double share = scan->table().Stack(*rows).share;
-  const auto [low, high] = model.Interval(*rows);
+  const auto [least, most] = model.Interval(*rows);
+  const double low = std::max(std::lerp((least + most) / 2, least, kWidening), least / kWidening);
+  const double high = std::min(std::lerp((least + most) / 2, most, kWidening), 1.0);
   const double doubt = kStandardErrors * description.table_rows_error();
-  tally.count.estimate += share * model.table_rows();
-  tally.count.low += std::min(low, share) * (model.table_rows() - doubt);
-  tally.count.high += std::max(high, share) * (model.table_rows() + doubt);
+  tally.rows.estimate += share * model.table_rows();
+  tally.rows.low += std::min(low, share) * (model.table_rows() - doubt);
+  tally.rows.high += std::max(high, share) * (model.table_rows() + doubt);
   tally.tables.push_back(
       {RelationGetRelid(table.get()), description.baseline(), model.table_rows(), pages});
   tally.scans.push_back(*scan);
@@ -56,20 +61,19 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
 
 }  // namespace
 
-std::optional<ModelCount> CountByModels(PlannerInfo* root) {
+std::optional<count::Bounds> CountByModels(PlannerInfo* root) {
   const std::optional<std::vector<RelOptInfo*>> scans = ScansOfOneTable(root);
   if (!scans) return std::nullopt;
   Tally tally;
   for (RelOptInfo* rel : *scans) {
     if (!AddScan(root, rel, tally)) return std::nullopt;
   }
-  const auto [estimate, low, high] = tally.count;
+  const auto [estimate, low, high] = tally.rows;
   // Only counting may answer 0.
   if (high < 0.5) return std::nullopt;
   const std::optional<double> changed = MostChangedRows(tally.tables, kMostChanged * estimate);
   if (!changed) return std::nullopt;
-  return ModelCount{std::max(std::round(estimate), 1.0), std::max(std::round(low - *changed), 0.0),
-                    std::round(high + *changed)};
+  return count::Bounds{estimate, std::max(low - *changed, 0.0), high + *changed};
 }
 
 }  // namespace ufl::pg

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "core/count/bounds.h"
 #include "pg/backend/server.h"
 
 extern "C" {
@@ -10,16 +11,9 @@ extern "C" {
 
 namespace ufl::pg {
 
-// A number of rows, with bounds that hold the truth 95 times in 100.
-struct ModelCount {
-  double estimate = 0;
-  double low = 0;
-  double high = 0;
-};
-
 // The rows that pass a planned query's FROM and WHERE, under the active snapshot. Nothing unless
 // models answer for all of it: one table or its partitions, every clause read, every row visible to
 // the user, and too little changed since learning to matter for this count. Throws.
-[[nodiscard]] std::optional<ModelCount> CountByModels(PlannerInfo* root);
+[[nodiscard]] std::optional<count::Bounds> CountByModels(PlannerInfo* root);
 
 }  // namespace ufl::pg

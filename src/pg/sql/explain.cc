@@ -13,7 +13,7 @@
 #include "pg/backend/versions.h"
 #include "pg/planner/node_name.h"
 #include "pg/planner/plan_relations.h"
-#include "pg/query/counting_query.h"
+#include "pg/query/count/counting_query.h"
 
 extern "C" {
 #include <executor/executor.h>

@@ -28,14 +28,9 @@ constexpr BlockNumber kClaimedBlocks = 256;
 
 bool IsPlainScan(const SeqScan* scan, const PlannedStmt* statement) {
   const Plan& plan = scan->scan.plan;
-  const auto needs_executor = [](Node* node) {
-    return IsA(node, Param) || IsA(node, SubPlan) ||
-           (IsA(node, Var) && As<Var>(node)->varattno <= 0);
-  };
   const auto is_column = [](TargetEntry* output) { return IsA(output->expr, Var); };
   if (plan.parallel_aware || !std::ranges::all_of(Each<TargetEntry>(plan.targetlist), is_column) ||
-      AnyNode(plan.targetlist, needs_executor) || AnyNode(plan.qual, needs_executor) ||
-      contain_volatile_functions(As<Node>(plan.qual))) {
+      !PageReader::CanEvaluate(plan.targetlist) || !PageReader::CanEvaluate(plan.qual)) {
     return false;
   }
   Relation table =

@@ -8,6 +8,7 @@
 extern "C" {
 #include <access/heapam.h>
 #include <access/table.h>
+#include <optimizer/optimizer.h>
 #include <pgstat.h>
 #include <storage/predicate.h>
 #include <utils/rel.h>
@@ -69,6 +70,15 @@ PageReader::PageReader(Oid relation, const Plan& scan)
   }
 }
 
+bool PageReader::CanEvaluate(List* expressions) {
+  const auto needs_executor = [](Node* node) {
+    return IsA(node, Param) || IsA(node, SubPlan) ||
+           (IsA(node, Var) && As<Var>(node)->varattno <= 0);
+  };
+  return !AnyNode(expressions, needs_executor) &&
+         !contain_volatile_functions(As<Node>(expressions));
+}
+
 Buffer PageReader::Pin(BlockNumber block) {
   return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
 }
@@ -117,7 +127,7 @@ size_t PageReader::Filter(std::span<DatumColumn> columns, size_t size) {
   return kept;
 }
 
-DatumBatch PageReader::Read(BlockNumber* next, BlockNumber end) {
+DatumBatch PageReader::Read(BlockNumber* next, BlockNumber end, BlockNumber then) {
   CHECK_FOR_INTERRUPTS();
   ReleaseBatch();
   MemoryContext outer = MemoryContextSwitchTo(batch_context_);
@@ -127,7 +137,8 @@ DatumBatch PageReader::Read(BlockNumber* next, BlockNumber end) {
     const BlockNumber block = (*next)++;
     const Buffer buffer = BufferIsValid(ahead_) ? ahead_ : Pin(block);
     pinned_[pinned_count_++] = buffer;
-    ahead_ = *next < end ? Pin(*next) : InvalidBuffer;
+    const BlockNumber upcoming = *next < end ? *next : then;
+    ahead_ = upcoming != InvalidBlockNumber ? Pin(upcoming) : InvalidBuffer;
     AddVisibleTuples(buffer, block);
   }
   size_t size = tuples_->size();

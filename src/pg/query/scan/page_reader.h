@@ -20,13 +20,21 @@ namespace ufl::pg {
 class PageReader {
  public:
   // `scan` gives the filters and the columns.
-  PageReader(Oid relation, const Plan& scan);
+  PageReader(Oid relation, const ::Plan& scan);
+
+  // Whether it can do so without the executor, from a table's own columns.
+  [[nodiscard]] static bool CanEvaluate(List* expressions);
 
   [[nodiscard]] BlockNumber blocks() const { return blocks_; }
 
   // Reads some pages from *next on, before `end`, and advances *next. The batch points into those
-  // pages, and lasts until the next call. It may be empty.
-  DatumBatch Read(BlockNumber* next, BlockNumber end);
+  // pages, and lasts until the next call. It may be empty. If `then` is given, the call after
+  // the one that reaches `end` must start there.
+  DatumBatch Read(BlockNumber* next, BlockNumber end, BlockNumber then = InvalidBlockNumber);
+  // Spares the ring of buffers, for a few pages that will be read again.
+  void KeepPagesCached() { strategy_ = nullptr; }
+  // Has the system start reading a page that will be wanted soon.
+  void Prefetch(BlockNumber block) const { PrefetchBuffer(relation_, MAIN_FORKNUM, block); }
   void Close();
 
  private:

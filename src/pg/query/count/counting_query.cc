@@ -1,4 +1,4 @@
-#include "pg/query/counting_query.h"
+#include "pg/query/count/counting_query.h"
 
 #include <string>
 
@@ -87,24 +87,13 @@ Query* AsCountOfRows(Query* query, const Aggref* count) {
   AddQual(rows, As<Node>(count->aggfilter));
   if (!count->aggstar) {
     NullTest* counted = makeNode(NullTest);
-    counted->arg = linitial_node(TargetEntry, count->args)->expr;
+    counted->arg = Copy(linitial_node(TargetEntry, count->args)->expr);
     counted->nulltesttype = IS_NOT_NULL;
     counted->location = -1;
     AddQual(rows, As<Node>(counted));
   }
   rows->targetList = OnlyOutput(CountStar());
   return rows;
-}
-
-CountingQuery KeepCount(Query* query, Aggref* count) {
-  // One row needs no order.
-  query->sortClause = query->distinctClause = query->windowClause = NIL;
-  query->hasDistinctOn = query->hasWindowFuncs = false;
-  query->limitOption = LIMIT_OPTION_COUNT;
-  query->targetList = OnlyOutput(count);
-  if (count->aggdistinct != NIL || !KeepsFirstRow(query)) return {query, nullptr};
-  query->limitCount = nullptr;
-  return {query, AsCountOfRows(query, count)};
 }
 
 CountingQuery WrapInCount(Query* query) {
@@ -128,6 +117,38 @@ CountingQuery WrapInCount(Query* query) {
   return {outer, outer};
 }
 
+CountingQuery KeepCount(Query* query, Aggref* count) {
+  // One row needs no order.
+  query->sortClause = query->distinctClause = query->windowClause = NIL;
+  query->hasDistinctOn = query->hasWindowFuncs = false;
+  query->limitOption = LIMIT_OPTION_COUNT;
+  query->targetList = OnlyOutput(count);
+  if (!KeepsFirstRow(query)) return {query, nullptr};
+  query->limitCount = nullptr;
+  Query* rows = AsCountOfRows(query, count);
+  if (count->aggdistinct == NIL) return {query, rows};
+  rows->hasAggs = false;
+  rows->targetList = Copy(count->args);
+  linitial_node(TargetEntry, rows->targetList)->resname = pstrdup("value");
+  rows->distinctClause = Copy(count->aggdistinct);
+  return {query, WrapInCount(rows).rows};
+}
+
+Node* WithValues(Node* node, ParamListInfoData* parameters) {
+  if (node == nullptr) return nullptr;
+  if (IsA(node, Query)) {
+    return As<Node>(query_tree_mutator(As<Query>(node), AsWalker(WithValues), parameters, 0));
+  }
+  const auto* used = As<Param>(node);
+  if (!IsA(node, Param) || used->paramkind != PARAM_EXTERN) {
+    return expression_tree_mutator(node, AsWalker(WithValues), parameters);
+  }
+  const ParamExternData& given = parameters->params[used->paramid - 1];
+  return As<Node>(makeConst(used->paramtype, used->paramtypmod, used->paramcollid,
+                            get_typlen(used->paramtype), given.value, given.isnull,
+                            get_typbyval(used->paramtype)));
+}
+
 ParamExternData ReadParameter(Oid type, Datum given, bool is_null) {
   Oid input = InvalidOid;
   Oid input_argument = InvalidOid;
@@ -148,6 +169,13 @@ CountingQuery MakeCountingQuery(const Statement& statement) {
     Aggref* count = LoneCount(statement.query);
     return count != nullptr ? KeepCount(statement.query, count) : WrapInCount(statement.query);
   });
+}
+
+Query* CountedRows(const Query* counting, ParamListInfo parameters) {
+  auto* rows = As<Query>(WithValues(As<Node>(Copy(counting)), parameters));
+  rows->hasAggs = false;
+  rows->targetList = NIL;
+  return rows;
 }
 
 ParamListInfo BindParameters(const Statement& statement, Datum texts) {

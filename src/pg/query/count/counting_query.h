@@ -18,6 +18,10 @@ struct CountingQuery {
 // Takes the statement's query apart. Refuses one with a volatile function.
 [[nodiscard]] CountingQuery MakeCountingQuery(const Statement& statement);
 
+// The rows of CountingQuery::rows themselves, with no outputs and the parameters as constants. May
+// longjmp.
+[[nodiscard]] Query* CountedRows(const Query* counting, ParamListInfo parameters);
+
 // Reads an array of texts as the statement's parameters.
 [[nodiscard]] ParamListInfo BindParameters(const Statement& statement, Datum texts);
 

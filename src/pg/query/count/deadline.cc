@@ -1,4 +1,4 @@
-#include "pg/query/deadline.h"
+#include "pg/query/count/deadline.h"
 
 #include <csignal>
 
@@ -6,6 +6,7 @@
 
 extern "C" {
 #include <utils/timeout.h>
+#include <utils/timestamp.h>
 }
 
 namespace ufl::pg {
@@ -52,6 +53,7 @@ bool FinishBy(std::optional<TimestampTz> deadline, FunctionRef<void()> body) {
     body();
     return true;
   }
+  if (GetCurrentTimestamp() >= *deadline) return false;
   const bool statement_was_timed = get_timeout_active(STATEMENT_TIMEOUT);
   cancel_is_ours = 0;
   try {
@@ -68,6 +70,18 @@ bool FinishBy(std::optional<TimestampTz> deadline, FunctionRef<void()> body) {
     }
     return false;
   }
+}
+
+bool Succeeds(FunctionRef<void()> body) {
+  try {
+    InSubtransaction(body);
+    return true;
+  } catch (const ServerError& error) {
+    if (error.IsInterruption()) throw;
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::kOutOfRange) throw;
+  }
+  return false;
 }
 
 }  // namespace ufl::pg
