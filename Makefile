@@ -84,6 +84,23 @@ build/fuzz/%.o: %.cc | $(GENERATED)
 build/fuzz/fuzzer: $(FUZZ_OBJECTS)
 	$(CXX) $(OPTIMIZE) $^ -o $@
 
+# The workbench needs no build. `make install WORKBENCH=no` leaves it out.
+WORKBENCH ?= yes
+WORKBENCH_HOME = $(datadir)/ufl_qa-workbench
+ifeq ($(WORKBENCH),yes)
+install: install-workbench
+uninstall: uninstall-workbench
+endif
+
+install-workbench: uninstall-workbench
+	$(MKDIR_P) '$(DESTDIR)$(WORKBENCH_HOME)' '$(DESTDIR)$(bindir)'
+	tar -c -C src --exclude=__pycache__ --exclude='*.json' --exclude='*.ts' --mode=a+rX,go-w workbench | \
+		tar -x -C '$(DESTDIR)$(WORKBENCH_HOME)' --no-same-owner --same-permissions
+	ln -sr '$(DESTDIR)$(WORKBENCH_HOME)/workbench/ufl_qa-workbench' '$(DESTDIR)$(bindir)'
+
+uninstall-workbench:
+	rm -rf '$(DESTDIR)$(WORKBENCH_HOME)' '$(DESTDIR)$(bindir)/ufl_qa-workbench'
+
 unit: build/unit_tests
 	RC_PARAMS=seed=1 $< --gtest_brief=1
 
@@ -97,6 +114,6 @@ generated: $(GENERATED)
 print-tidy-flags:
 	@echo $(CORE_FLAGS) $(SERVER_FLAGS)
 
-.PHONY: unit dist generated print-tidy-flags
+.PHONY: install-workbench uninstall-workbench unit dist generated print-tidy-flags
 
 -include $(OBJS:.o=.d) $(UNIT_OBJECTS:.o=.d) $(FUZZ_OBJECTS:.o=.d)

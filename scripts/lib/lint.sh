@@ -4,7 +4,8 @@
 # Debian's default, version 14, can't parse the standard library's range adaptors.
 readonly CLANG_TIDY=clang-tidy-16
 # shellcheck disable=SC2034 # For the script that sources this file.
-readonly LINT_PACKAGES=(clang-format "$CLANG_TIDY" shellcheck mypy python3-typeshed)
+readonly LINT_PACKAGES=(clang-format "$CLANG_TIDY" shellcheck mypy python3-typeshed eslint
+  node-typescript node-chart.js)
 readonly RUFF_VERSION=0.16
 readonly RUFF_PREFIX=$ROOT/build/tools/ruff
 
@@ -15,7 +16,7 @@ is_shell_script() {
 # Sorts the files under the given paths into one array for each tool.
 collect_files() {
   local file
-  cpp_files=() tidy_files=() shell_files=() python_files=() typed_files=()
+  cpp_files=() tidy_files=() shell_files=() python_files=() typed_files=() page_files=()
   # Largest first, so that no core is left with a slow file at the end.
   while read -r _ file; do
     case $file in
@@ -23,6 +24,7 @@ collect_files() {
       *.h) cpp_files+=("$file") ;; # clang-tidy sees it through the files that include it.
       */test_*.py) python_files+=("$file") ;;
       *.py) python_files+=("$file") typed_files+=("$file") ;;
+      *.js | *.d.ts) page_files+=("$file") ;;
       *) if is_shell_script "$file"; then shell_files+=("$file"); fi ;;
     esac
   done < <(find "$@" -type f -printf '%s %p\n' | sort -rn)
@@ -42,7 +44,14 @@ run_clang_tidy() {
 
 run_shellcheck() { shellcheck --external-sources "$@"; }
 
-run_mypy() { MYPYPATH=tests "$PYTHON" -m mypy --no-error-summary "$@"; }
+run_mypy() { MYPYPATH=src:tests "$PYTHON" -m mypy --no-error-summary "$@"; }
+
+# A node that isn't Debian's does not look for modules where Debian puts them.
+run_eslint() {
+  NODE_PATH=/usr/share/nodejs eslint --format unix --max-warnings 0 src/workbench/page
+}
+
+run_tsc() { tsc --project src/workbench; }
 
 # Debian 12 has no ruff; conda-forge does.
 find_ruff() {
@@ -77,5 +86,7 @@ lint() {
   lint_with shellcheck "${shell_files[@]}"
   lint_with ruff "${python_files[@]}"
   lint_with mypy "${typed_files[@]}"
+  lint_with eslint "${page_files[@]}"
+  lint_with tsc "${page_files[@]}"
   lint_with clang-tidy "${tidy_files[@]}"
 }

@@ -5,6 +5,11 @@ readonly SERVER_PACKAGE=postgresql-$SERVER_MAJOR
 readonly HEADERS_PACKAGE=postgresql-server-dev-$SERVER_MAJOR
 readonly BUILD_PACKAGES=(g++ make libeigen3-dev libboost-math-dev robin-map-dev libxxhash-dev
   nlohmann-json3-dev libflatbuffers-dev flatbuffers-compiler)
+# shellcheck disable=SC2034 # For the scripts that source this file.
+readonly WORKBENCH_PACKAGES=(python3-aiohttp python3-psycopg2 python3-numpy node-react
+  node-react-dom libjs-chart.js libjs-codemirror fonts-inter-variable)
+# shellcheck disable=SC2034
+readonly BROWSER_PACKAGES=(chromium chromium-driver python3-selenium)
 # Early minor releases lack this function, without which estimates could leak hidden rows.
 readonly NEWEST_SYMBOL=all_rows_selectable
 # By default apt would upgrade an installed server along with the headers from the same source.

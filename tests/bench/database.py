@@ -5,21 +5,17 @@ import signal
 import statistics
 import subprocess
 import time
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 from bench.report import Figure
 from server.session import Session
+from workbench.sql import identifier, literal
+
+__all__ = ["Database", "identifier", "literal", "run_program"]
 
 DATA = Path(__file__).parent / "data"
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
 
 
 def run_program(*command: str | Path, **options: Any) -> str:
@@ -60,6 +56,11 @@ class Database(Session):
             self.psql(
                 "--command", f"COPY ({query}) TO STDOUT (FORMAT csv)", stdout=csv, timeout=timeout
             )
+
+    def output_of(
+        self, command: Sequence[str | Path], env: Mapping[str, str], timeout: float | None
+    ) -> str:
+        return run_program(*command, env={**env, "PGDATABASE": self.name}, timeout=timeout)
 
     def tables(self) -> list[tuple[str, str]]:
         """Each table's bare name, and its name in SQL."""

@@ -19,6 +19,9 @@ BASKET_SUITES = {
     "stack": "on --web: the estimator's speed, and its error in 48 kB",
     "paper": "on --web and --quest: the model-averaging paper's protocol and figures",
 }
+# This needs a browser, and runs only when it is named.
+BROWSER_SUITES = {"workbench": "from a change on the Models screen to its answer"}
+ALL_SUITES = SUITES | BASKET_SUITES | BROWSER_SUITES
 PEERS = ("sql", "r", "duckdb", "madlib")
 FIGURES = Path(__file__).parents[2] / "build" / "figures"
 
@@ -65,8 +68,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Times ufl_qa beside count(*) and its peers, and prints one table of ratios.",
-        epilog="suites:\n"
-        + "\n".join(f"  {name:9}{about}" for name, about in (SUITES | BASKET_SUITES).items()),
+        epilog="suites:\n" + "\n".join(f"  {name:10}{about}" for name, about in ALL_SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -93,8 +95,8 @@ def parse_options() -> Options:
     parser = make_parser()
     given = parser.parse_intermixed_args()
     folders = {"stack": given.web, "paper": given.web or given.quest}
-    if unknown := [name for name in given.suites if name not in SUITES | BASKET_SUITES]:
-        parser.error(f"no suite {unknown[0]}; there are {', '.join(SUITES | BASKET_SUITES)}")
+    if unknown := [name for name in given.suites if name not in ALL_SUITES]:
+        parser.error(f"no suite {unknown[0]}; there are {', '.join(ALL_SUITES)}")
     if starved := [name for name in given.suites if name in folders and not folders[name]]:
         parser.error(f"the suite {starved[0]} needs --web")
     if min(given.runs, given.splits) < 1:

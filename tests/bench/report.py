@@ -8,12 +8,10 @@ from dataclasses import dataclass, field
 
 import psycopg2
 
+from workbench.peers.design import MeasurementError as MeasurementError
+
 HEADINGS = ("Input", "Beside", "ufl_qa", "It", "Ratio", "Target", "Result", "Answers")
 RIGHT_ALIGNED = range(2, 6)
-
-
-class MeasurementError(Exception):
-    """A figure that could not be taken, or an answer that is wrong."""
 
 
 def three_digits(value: float) -> str:

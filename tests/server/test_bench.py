@@ -6,10 +6,11 @@ import random
 
 import pytest
 
-from bench.peers.comparison import Coefficient, digits_in_common, judge
-from bench.peers.peer import Answer
+from bench.peers.comparison import judge
 from bench.report import Figure, MeasurementError, Row
 from server.scripts import run_script
+from workbench.peers.agreement import Coefficient, digits_in_common
+from workbench.peers.peer import Answer
 
 QUICK = ("--runs", "1", "--peers", "sql")
 

@@ -4,41 +4,25 @@ import math
 import subprocess
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 from bench.database import Database
 from bench.peers.duckdb import DuckDb
 from bench.peers.madlib import Madlib
-from bench.peers.peer import Answer, Peer, Task
-from bench.peers.r import RWithExport
-from bench.peers.sums import SqlSums
-from bench.problem import INTERCEPT, Problem, spell_out
-from bench.report import Figure, MeasurementError, Row
+from bench.problem import Problem, column_types
+from bench.report import Figure, Row
 from bench.run import Run
+from workbench.peers.agreement import Coefficient, digits_in_common
+from workbench.peers.design import INTERCEPT, MeasurementError, spell_out
+from workbench.peers.exported import RWithExport
+from workbench.peers.peer import Answer, Peer, Task
+from workbench.peers.sums import SqlSums
 
 # Most peers add uncentred products in doubles, which loses digits as the rows grow.
 LEAST_DIGITS = 4
 DIGITS_OF_SUMS = 12
 TWICE_AS_FAST = 0.5
 USUAL_PEERS = (SqlSums(), RWithExport(), DuckDb(), Madlib())
-
-
-@dataclass(frozen=True)
-class Coefficient:
-    estimate: float
-    std_error: float
-
-
-def digits_in_common(ours: Sequence[Coefficient], theirs: Sequence[float]) -> int:
-    """The fewest over all terms. A coefficient near 0 is judged against its standard error."""
-    if not all(map(math.isfinite, theirs)):
-        return 0
-    worst = max(
-        abs(value - our.estimate) / max(abs(our.estimate), our.std_error, 1e-300)
-        for our, value in zip(ours, theirs, strict=True)
-    )
-    return max(0, math.floor(-math.log10(max(worst, 1e-15))))
 
 
 def usable(run: Run, peers: Sequence[Peer]) -> list[Peer]:
@@ -86,14 +70,19 @@ def compare_with_peers(
         run.report.note(
             f"{problem.case}: aliased terms, left out of all fits: {len(rows) - len(ours)}."
         )
-    design = spell_out(db, problem, {term: term in ours for term, _, _ in rows})
+    kept = {term: term in ours for term, _, _ in rows}
+    design = spell_out(db, problem.source, problem.label, column_types(db, problem.source), kept)
     expected = [ours[term] for term in (INTERCEPT, *design.terms)]
     with tempfile.TemporaryDirectory(prefix="ufl_qa_bench.") as folder:
         task = Task(db, design, Path(folder), run.options.peer_limit, run.options.runs)
         for peer in peers:
             with run.report.catching_failure(f"{problem.case}, {peer.title}"):
                 answer = answer_in_time(peer, task)
-                time = Figure(answer.seconds) if answer else Figure(task.limit, cut_off=True)
+                time = (
+                    Figure(answer.seconds)
+                    if answer
+                    else Figure(run.options.peer_limit, cut_off=True)
+                )
                 verdict = judge(answer, expected) if answer else "cut off"
                 run.report.add(
                     Row(problem.case, peer.title, our_time, time, TWICE_AS_FAST, verdict)

@@ -4,10 +4,11 @@ import json
 import re
 from pathlib import Path
 
-from bench.database import identifier, literal, run_program
-from bench.peers.peer import SLOW_SECONDS, Answer, Peer, Task
-from bench.peers.sums import flat_sums, solve
-from bench.problem import AS_NUMBER, column_types
+from bench.database import Database, identifier, literal, run_program
+from bench.problem import column_types
+from workbench.peers.design import AS_NUMBER
+from workbench.peers.peer import SLOW_SECONDS, Answer, Peer, Task
+from workbench.peers.sums import flat_sums, solve
 
 # DuckDB's bare numeric would round to three places.
 RENAMED_TYPES = {"numeric": "float8"}
@@ -25,6 +26,7 @@ def copy_tables(task: Task) -> Path:
     file, csv = task.folder / "tables.duckdb", task.folder / "table.csv"
     if file.exists():
         return file
+    assert isinstance(task.db, Database)
     for name, table in task.db.tables():
         columns = [
             f"{identifier(column)} {RENAMED_TYPES.get(kind, kind) if kind in AS_NUMBER else 'text'}"
@@ -40,7 +42,9 @@ def copy_tables(task: Task) -> Path:
     return file
 
 
-def time_query(file: Path, query: str, runs: int, timeout: float) -> tuple[float, list[float]]:
+def time_query(
+    file: Path, query: str, runs: int, timeout: float | None
+) -> tuple[float, list[float]]:
     """The median time of a query that returns one array, and the array."""
     output = run_duckdb(file, "SET threads = 1;\n.timer on\n" + f"{query};\n" * runs, timeout)
     times = sorted(float(seconds) for seconds in re.findall(r"real (\S+)", output))
@@ -60,5 +64,5 @@ class DuckDb(Peer):
         file, query = copy_tables(task), self.query(task)
         seconds, sums = time_query(file, query, 1, task.limit)
         if seconds <= SLOW_SECONDS:
-            seconds, _ = time_query(file, query, task.runs, task.limit * task.runs)
+            seconds, _ = time_query(file, query, task.runs, task.limit and task.limit * task.runs)
         return solve(task.design, seconds, sums)

@@ -1,17 +1,14 @@
-"""MADlib's linregr aggregate over the flat join."""
+"""MADlib, installed into the benchmark's database first."""
 
-from bench.database import run_program
-from bench.peers.peer import Answer, Peer, Task, fit_in_server
+import os
+
+from workbench.peers import madlib
+from workbench.peers.peer import Answer, Task
 
 
-class Madlib(Peer):
-    key = "madlib"
-    title = "MADlib's linregr"
+class Madlib(madlib.Madlib):
     program = "madpack"
 
     def fit(self, task: Task) -> Answer:
-        run_program("madpack", "-p", "postgres", "install", env=task.db.environment)
-        features = ", ".join(["1", *task.design.columns])
-        query = f"""SELECT (madlib.linregr(y, ARRAY[{features}]::float8[])).coef
-                    FROM ({task.design.rows}) design"""
-        return fit_in_server(task, query, Answer)
+        task.db.output_of(("madpack", "-p", "postgres", "install"), os.environ, None)
+        return super().fit(task)

@@ -1,8 +1,8 @@
 """The strongest peer: a DuckDB query for the retail schema alone, which sums below the joins."""
 
 from bench.peers.duckdb import DuckDb
-from bench.peers.peer import Task
-from bench.peers.sums import pairs
+from workbench.peers.peer import Task
+from workbench.peers.sums import pairs
 
 # The levels at which a column is constant, from the coarsest.
 STORE, DAY, ITEM, SALE = range(4)

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from bench.database import Database, literal, run_program
 from bench.peers.comparison import usable
-from bench.peers.r import ONE_THREAD, RInMemory
 from bench.problem import features
 from bench.report import Figure, MeasurementError, Row
 from bench.run import Run
 from bench.suites import retail
+from workbench.peers.exported import ONE_THREAD, RInMemory
 
 R_SCRIPT = Path(__file__).parent.parent / "peers" / "models.R"
 

@@ -4,11 +4,11 @@ from bench.database import Database
 from bench.peers.comparison import compare_with_peers, usable
 from bench.peers.duckdb import DuckDb
 from bench.peers.madlib import Madlib
-from bench.peers.r import RWithExport
 from bench.peers.retail_by_hand import RetailByHand
-from bench.peers.sums import SqlSums
 from bench.problem import Problem, features
 from bench.run import Run, spare_cores
+from workbench.peers.exported import RWithExport
+from workbench.peers.sums import SqlSums
 
 FACTS = 10_000_000
 FEATURES = features(district=14, store=12, item=5, weather=7)

@@ -1,9 +1,9 @@
 """One wide table and no join, where only the arithmetic counts."""
 
 from bench.peers.comparison import compare_with_peers
-from bench.peers.r import RInMemory
 from bench.problem import Problem
 from bench.run import Run
+from workbench.peers.exported import RInMemory
 
 ROWS = 200_000
 FEATURES = 100

@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -9,19 +10,19 @@ from pathlib import Path
 
 import psycopg2.errors
 
-from bench.database import Database
-from bench.problem import Design
+from workbench.peers.design import Design, Host
 
 SLOW_SECONDS = 1
 
 
 @dataclass(frozen=True)
 class Task:
-    db: Database
+    db: Host
     design: Design
     folder: Path  # For exported files.
-    limit: float  # Seconds, past which a peer raises TimeoutError or subprocess.TimeoutExpired.
-    runs: int
+    # Seconds, past which a peer raises TimeoutError or subprocess.TimeoutExpired.
+    limit: float | None
+    runs: int  # After the first.
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Peer(ABC):
 def median_answer(task: Task, fit_once: Callable[[], Answer]) -> Answer:
     """A slow fit runs once. For a quick one, that first run is the warm-up."""
     first = fit_once()
-    if first.seconds > SLOW_SECONDS:
+    if first.seconds > SLOW_SECONDS or task.runs == 0:
         return first
     seconds = statistics.median(fit_once().seconds for _ in range(task.runs))
     return replace(first, seconds=seconds)
@@ -56,9 +57,12 @@ def fit_in_server(task: Task, query: str, finish: Callable[[float, list[float]],
     """Times a query for one array, which `finish` turns, with the seconds, into an answer."""
 
     def fit_once() -> Answer:
-        seconds, rows = task.db.timed(query)
-        return finish(seconds, rows[0][0])
+        started = time.perf_counter()
+        rows = task.db.run(query)
+        return finish(time.perf_counter() - started, rows[0][0])
 
+    if task.limit is None:
+        return median_answer(task, fit_once)
     task.db.run(f"SET statement_timeout = {max(1, round(task.limit * 1000))}")
     try:
         return median_answer(task, fit_once)

@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from bench.peers.peer import Answer, Peer, Task, fit_in_server
-from bench.problem import Design
+from workbench.peers.design import Design
+from workbench.peers.peer import Answer, Peer, Task, fit_in_server
 
 
 def pairs(design: Design) -> list[tuple[str, str]]:

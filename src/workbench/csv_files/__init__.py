@@ -1,0 +1,1 @@
+"""CSV files as people save them, and as spreadsheets open them."""

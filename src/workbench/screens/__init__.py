@@ -1,0 +1,1 @@
+"""What the page can ask for, a module a screen. Each function takes a job, and returns JSON."""

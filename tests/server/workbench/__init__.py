@@ -1,0 +1,1 @@
+"""The workbench, through its HTTP interface and in Chromium."""

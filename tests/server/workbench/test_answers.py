@@ -1,0 +1,116 @@
+"""What the screens are told, in cases that need no browser."""
+
+import pytest
+
+from server.workbench.served import AnswerError
+
+
+def joined(workbench, *names):
+    ids = [table["id"] for table in workbench.ask("tables")["tables"] if table["name"] in names]
+    return workbench.ask("join", ids=ids)["source"]
+
+
+def model_of(workbench, source, label, *sure, **options):
+    matrix = workbench.ask("matrix", source=source, exclude=[])["key"]
+    sample = workbench.ask("sample", matrix=matrix)["key"]
+    marks = {"sure": sure, "maybe": [], **options}
+    return workbench.ask("fit", matrix=matrix, sample=sample, label=label, **marks)
+
+
+def test_joins_by_keys_and_not_by_names_that_merely_agree(workbench, shop):
+    shop.run("""
+        CREATE SCHEMA old;
+        CREATE TABLE old.teams (id int PRIMARY KEY, name text, size int);
+        CREATE TABLE teams (id int PRIMARY KEY, motto text);
+        CREATE TABLE badges (badge int PRIMARY KEY, size int);
+        CREATE TABLE people (id int PRIMARY KEY, team int REFERENCES old.teams, name text,
+                             badge int, size int);
+        INSERT INTO people VALUES (1); ANALYZE""")
+    source = joined(workbench, "people", "old.teams", "teams", "badges")
+    assert source.split("\n")[-4:] == [
+        "FROM people",
+        "  JOIN old.teams ON old.teams.id = people.team",
+        "  JOIN badges USING (badge)",
+        "  CROSS JOIN public.teams",
+    ]
+    columns = workbench.ask("source", source=source)["columns"]
+    kept = [column["name"] for column in columns if not column["left_out"]]
+    assert kept == ["name", "size", "old_teams_name", "old_teams_size", "badges_size", "motto"]
+
+
+def test_leaves_out_the_columns_that_no_matrix_takes(workbench, shop):
+    shop.run(
+        "CREATE TABLE t AS SELECT i x, i::text code, point(i, i) FROM generate_series(1, 500) i"
+    )
+    shop.run("ANALYZE t")
+    columns = workbench.ask("source", source="SELECT *, 1 AS y, 2 AS y FROM t")["columns"]
+    reasons = [None, "many levels", "neither number nor level", "named twice", "named twice"]
+    assert [column["left_out"] for column in columns] == reasons
+
+
+@pytest.mark.parametrize("search", ["subsets", "forward", "backward", "both"])
+def test_every_search_finds_the_one_feature_that_counts(workbench, search):
+    source = "SELECT discount, luck, discount + (store - 3.5) / 9 AS y FROM sales"
+    model = model_of(workbench, source, "y", maybe=["discount", "luck"], search=search)
+    assert model["features"] == model["found"][0]["features"] == ["discount"]
+    assert model["found"][0]["aic"] == pytest.approx(model["summary"]["aic"])
+    assert model_of(workbench, source, "y", search=search)["features"] == []
+
+
+def test_every_kind_of_number_is_a_label_and_an_input(workbench):
+    values = {
+        "day": "date '1970-01-01' + i",
+        "moment": "to_timestamp(i)",
+        "span": "i * interval '1 s'",
+        "clock": "time '00:00' + i * interval '1 s'",
+        "cash": "i::money",
+        "flag": "i = 1",
+    }
+    for name, value in values.items():
+        source = (
+            f"SELECT i, {value} AS {name} FROM generate_series(0, 1) i, generate_series(1, 9) j"
+        )
+        points = model_of(workbench, source, name, "i")["points"]
+        assert {point["actual"] for point in points} == {0, 1}
+        model = model_of(workbench, source, "i", name)
+        assert [p["predicted"] for p in model["points"]] == pytest.approx([0] * 9 + [1] * 9)
+        matrix = workbench.ask("matrix", source=f"{source} WHERE i = 1", exclude=[])["key"]
+        sample = workbench.ask("sample", matrix=matrix)["key"]
+        rows = workbench.ask("inputs", model=model["key"], sample=sample)["examples"]
+        answer = workbench.ask("predict", model=model["key"], names=[name], rows=rows)
+        assert answer["predictions"][0]["prediction"] == pytest.approx(1)
+
+
+def test_an_upload_must_have_the_models_columns(workbench):
+    model = model_of(workbench, "sales", "units", "discount")["key"]
+    with pytest.raises(AnswerError, match='no column "discount" Its columns are rebate, luck'):
+        workbench.upload("read_rows", "rebate,luck\n1,2\n", model=model)
+
+
+def test_loading_keeps_every_cell_and_replaces_no_table(workbench, shop):
+    table = 'a"; DROP TABLE sales; --'
+    content = 'the "note"\n\\.\n"two\nlines"\n\\N\nMall\nmall\n'
+    notes = workbench.upload("load", content, table=table)["notes"]
+    assert notes == ['In the "note", "Mall" and "mall" count as two values.']
+    quoted = shop.value("SELECT quote_ident(%s)", table)
+    assert shop.column(f"TABLE {quoted}") == ["\\.", "two\nlines", "\\N", "Mall", "mall"]
+    with pytest.raises(AnswerError, match='relation "sales" already exists'):
+        workbench.upload("load", content, table="sales")
+
+
+def test_madlib_is_used_where_the_database_has_it(workbench, shop):
+    # Debian has no MADlib. This aggregate has linregr's form, for one feature.
+    shop.run("""
+        CREATE SCHEMA madlib;
+        CREATE TYPE madlib.result AS (coef float8[]);
+        CREATE FUNCTION madlib.step(s float8[], y float8, x float8[]) RETURNS float8[]
+          RETURN float8_regr_accum(s, y, x[2]);
+        CREATE FUNCTION madlib.final(s float8[]) RETURNS madlib.result
+          RETURN ROW(ARRAY[float8_regr_intercept(s), float8_regr_slope(s)])::madlib.result;
+        CREATE AGGREGATE madlib.linregr(float8, float8[]) (
+          STYPE = float8[], INITCOND = '{0,0,0,0,0,0}',
+          SFUNC = madlib.step, FINALFUNC = madlib.final)
+    """)
+    assert workbench.ask("peers")["peers"][-1]["installed"]
+    model = model_of(workbench, "sales", "units", "discount")["key"]
+    assert workbench.ask("time_peer", model=model, peer="madlib")["digits"] >= 10
