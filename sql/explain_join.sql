@@ -83,7 +83,7 @@ SELECT * FROM ufl_qa.factorized_view('SELECT 1 / (inventory - 6) AS q, now() > '
 SELECT place, children, terms FROM ufl_qa.factorized_view('figure', skip => 1, take => 2);
 SELECT place, terms FROM (VALUES ('{1}'), ('{1,1}'), ('{1,2}'), ('{3,3}'), ('{3,5}')) paths (path),
   ufl_qa.factorized_view('figure', path::int[], take => 0);
-SELECT terms FROM ufl_qa.factorized_view('SELECT sale::numeric, location FROM figure', '{1,1,1}', take => 0);
+SELECT terms FROM ufl_qa.factorized_view('SELECT sale::numeric FROM sold WHERE sale = 50', '{1,1}');
 SELECT * FROM ufl_qa.factorized_view('figure', skip => -1);
 SELECT input, parent, string_agg(split_part(subquery, ' ', 1), ' ' ORDER BY step) AS steps
 FROM ufl_qa.cofactor_steps('figure') GROUP BY 1, 2 ORDER BY 1;
