@@ -8,7 +8,6 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/access.h"
-#include "pg/catalog/page_changes.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -31,15 +30,15 @@ class Survey {
     uint64_t pages = 0;
     for (size_t i = 0; i < tables.size(); ++i) {
       const OpenRelation table(tables[i].table, NoLock);
-      const stored::Baseline& baseline = *tables[i].baseline;
+      const PageMarks& marks = tables[i].marks;
       const BlockNumber present = tables[i].present_pages;
-      for (const PageRun run : PagesInDoubt(table.get(), baseline, present)) {
+      for (const PageRun run : PagesInDoubt(table.get(), marks, present)) {
         pages += run.end - run.begin;
         runs_.push_back({pages, run.end, static_cast<uint32_t>(i)});
       }
       const double density = RowsPerPage(tables[i]);
       densest_ = std::max(densest_, density);
-      cut_off_ += density * (baseline.used_pages() - std::min(present, baseline.used_pages()));
+      cut_off_ += density * (marks.used_pages - std::min(present, marks.used_pages));
     }
     sample_ = count::PageSample(pages);
   }
@@ -65,7 +64,7 @@ class Survey {
   };
 
   static double RowsPerPage(const LearnedState& table) {
-    return table.rows / std::max(table.baseline->used_pages(), 1U);
+    return table.rows / std::max(table.marks.used_pages, 1U);
   }
 
   void ReadLevel(std::span<const LearnedState> tables) {
@@ -77,8 +76,8 @@ class Survey {
       if (!table || RelationGetRelid(table->get()) != state.table) {
         table.emplace(state.table, NoLock);
       }
-      sample_.Add(page, ChangesOnPage(table->get(), run->end_block - (run->end - page),
-                                      *state.baseline, RowsPerPage(state)));
+      sample_.Add(page, ChangesOnPage(table->get(), run->end_block - (run->end - page), state.marks,
+                                      RowsPerPage(state)));
     }
     levels_.push_back(sample_.Total(densest_));
   }
@@ -93,8 +92,7 @@ class Survey {
 // Surveys hold until any transaction ends, so a quiet server reads the pages once.
 class Memo {
  public:
-  // Each table, its pages, and which learning of it.
-  using Key = std::vector<std::tuple<Oid, BlockNumber, uint64_t, TransactionId, CommandId>>;
+  using Key = std::vector<LearnedState>;
   using Surveys = std::map<Key, Survey>;
 
   Surveys& For(Snapshot snapshot) {
@@ -117,11 +115,7 @@ class Memo {
 
 std::optional<double> MostChangedRows(std::span<const LearnedState> tables, double tolerated) {
   static Memo memo;
-  Memo::Key key;
-  for (const auto& [table, baseline, rows, pages] : tables) {
-    key.emplace_back(table, pages, baseline->mapped_at(), baseline->horizon(),
-                     baseline->learner_command());
-  }
+  Memo::Key key(tables.begin(), tables.end());
   Memo::Surveys& surveys = memo.For(GetActiveSnapshot());
   // It is taken out meanwhile, so that a cancel leaves none half done.
   auto kept = surveys.extract(key);

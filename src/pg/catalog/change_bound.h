@@ -11,16 +11,17 @@
 #include <optional>
 #include <span>
 
-#include "pg/catalog/description_generated.h"
-
-#include "pg/query/heap_page.h"
+#include "pg/catalog/page_changes.h"
 
 namespace ufl::pg {
 
-// A heap table that is locked, and for which CanBoundChanges holds.
+// A heap table that is locked, was not rewritten since it was learned, and had nothing then that
+// the active snapshot cannot see.
 struct LearnedState {
+  auto operator<=>(const LearnedState&) const = default;
+
   Oid table;
-  const stored::Baseline* baseline;
+  PageMarks marks;
   double rows;
   BlockNumber present_pages;
 };

@@ -7,6 +7,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/versions.h"
+#include "pg/catalog/access.h"
 #include "pg/catalog/page_changes.h"
 
 extern "C" {
@@ -120,6 +121,16 @@ Outset ReadOutset(Relation table) {
 }
 
 int64_t CountWrites(Oid table) { return Writes(table); }
+
+XLogRecPtr SettledAt(std::span<const Oid> tables) {
+  XLogRecPtr earliest = GetXLogInsertRecPtr();
+  for (const Oid table : tables) {
+    const Outset outset = ReadOutset(OpenRelation(table, NoLock).get());
+    if (outset.has_other_writers || outset.position == InvalidXLogRecPtr)
+      earliest = InvalidXLogRecPtr;
+  }
+  return earliest;
+}
 
 int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
   const int64_t writes = Writes(table);

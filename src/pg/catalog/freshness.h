@@ -6,6 +6,7 @@
 // change_bound.h has the bound that a count needs. Everything here throws.
 
 #include <cstddef>
+#include <span>
 
 #include "pg/catalog/description_generated.h"
 #include "pg/query/heap_page.h"
@@ -21,6 +22,9 @@ struct Outset {
 // Read it before taking the snapshot to learn under: a write must rather count twice than not at
 // all.
 [[nodiscard]] Outset ReadOutset(Relation table);
+// A position in the log such that a snapshot taken now sees every earlier change to these tables,
+// which are locked; 0 if there is none.
+[[nodiscard]] XLogRecPtr SettledAt(std::span<const Oid> tables);
 // Outset::writes alone, which takes no lock.
 [[nodiscard]] int64_t CountWrites(Oid table);
 [[nodiscard]] int64_t WritesSince(Oid table, const stored::Baseline& baseline);

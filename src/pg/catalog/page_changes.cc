@@ -42,18 +42,17 @@ void Extend(Vector<PageRun>& runs, BlockNumber begin, BlockNumber end) {
 }
 
 // A frozen row keeps its writer's number. One so old that it looks new only widens the bound.
-bool WasLearned(HeapTupleHeader row, const stored::Baseline& baseline) {
+bool WasLearned(HeapTupleHeader row, const PageMarks& marks) {
   const TransactionId writer = HeapTupleHeaderGetRawXmin(row);
-  if (writer != baseline.learner()) {
-    return TransactionIdPrecedes(writer, static_cast<TransactionId>(baseline.oldest_running()));
+  if (writer != marks.learner) {
+    return TransactionIdPrecedes(writer, marks.oldest_running);
   }
   return (row->t_infomask & (HEAP_COMBOCID | HEAP_XMAX_INVALID)) == HEAP_XMAX_INVALID &&
-         HeapTupleHeaderGetRawCommandId(row) < baseline.learner_command();
+         HeapTupleHeaderGetRawCommandId(row) < marks.learner_command;
 }
 
 // The buffer is locked. May longjmp.
-double CompareRows(Relation table, Buffer buffer, const stored::Baseline& baseline,
-                   double rows_per_page) {
+double CompareRows(Relation table, Buffer buffer, const PageMarks& marks, double rows_per_page) {
   Page page = BufferGetPage(buffer);
   const BlockNumber block = BufferGetBlockNumber(buffer);
   const int places = PageGetMaxOffsetNumber(page);
@@ -70,10 +69,10 @@ double CompareRows(Relation table, Buffer buffer, const stored::Baseline& baseli
     ItemPointerSet(&row.t_self, block, offset);
     longest = Max(longest, row.t_len);
     if (!HeapTupleSatisfiesVisibility(&row, GetActiveSnapshot(), buffer)) continue;
-    ++(block < baseline.used_pages() && WasLearned(row.t_data, baseline) ? learned : added);
+    ++(block < marks.used_pages && WasLearned(row.t_data, marks) ? learned : added);
   }
-  if (block >= baseline.used_pages()) return added;
-  if (block + 1 == baseline.used_pages()) return added + Max(baseline.last_places() - learned, 0);
+  if (block >= marks.used_pages) return added;
+  if (block + 1 == marks.used_pages) return added + Max(marks.last_places - learned, 0);
   if (longest == 0) return Max(rows_per_page, places);
   // VACUUM gives back the places of the last rows, and only the free space tells of them.
   const auto free = static_cast<double>(PageGetFreeSpace(page));
@@ -91,12 +90,22 @@ Buffer ReadLocked(Relation table, BlockNumber block) {
 
 }  // namespace
 
-Vector<PageRun> PagesInDoubt(Relation table, const stored::Baseline& baseline, BlockNumber pages) {
+PageMarks PageMarks::Of(const stored::Baseline& baseline) {
+  return {baseline.mapped_at(),
+          baseline.settled_at(),
+          static_cast<TransactionId>(baseline.oldest_running()),
+          baseline.learner(),
+          baseline.learner_command(),
+          baseline.used_pages(),
+          baseline.last_places()};
+}
+
+Vector<PageRun> PagesInDoubt(Relation table, const PageMarks& marks, BlockNumber pages) {
   Vector<PageRun> runs;
   for (uint64_t first = 0; first < pages;) {
     MapWords words{};
-    if (baseline.mapped_at() != InvalidXLogRecPtr) {
-      Call([&] { ReadMap(table, first, baseline.mapped_at(), words); });
+    if (marks.mapped_at != InvalidXLogRecPtr) {
+      Call([&] { ReadMap(table, first, marks.mapped_at, words); });
     }
     for (size_t i = 0; i < words.size() && first < pages; ++i, first += kPagesPerWord) {
       if ((words[i] & kAllVisibleWord) == kAllVisibleWord) continue;
@@ -112,14 +121,18 @@ Vector<PageRun> PagesInDoubt(Relation table, const stored::Baseline& baseline, B
   return runs;
 }
 
-double ChangesOnPage(Relation table, BlockNumber block, const stored::Baseline& baseline,
+double ChangesOnPage(Relation table, BlockNumber block, const PageMarks& marks,
                      double rows_per_page) {
   return Call([&] {
     const Buffer buffer = ReadLocked(table, block);
-    const bool is_same = baseline.settled_at() != InvalidXLogRecPtr &&
-                         !PageIsNew(BufferGetPage(buffer)) &&
-                         BufferGetLSNAtomic(buffer) <= baseline.settled_at();
-    const double changes = is_same ? 0 : CompareRows(table, buffer, baseline, rows_per_page);
+    const bool is_older =
+        marks.settled_at != InvalidXLogRecPtr && BufferGetLSNAtomic(buffer) <= marks.settled_at;
+    double changes = is_older ? 0 : rows_per_page;
+    // A blank page may have been cut off and added again, but then one before it is newer.
+    if (TransactionIdIsValid(marks.oldest_running) &&
+        (!is_older || PageIsNew(BufferGetPage(buffer)))) {
+      changes = CompareRows(table, buffer, marks, rows_per_page);
+    }
     UnlockReleaseBuffer(buffer);
     return changes;
   });

@@ -26,7 +26,6 @@ constexpr double kWidening = 1.15;
 struct Tally {
   count::Bounds rows;
   std::vector<LearnedState> tables;
-  std::vector<ModelledScan> scans;  // They keep what `tables` points to.
 };
 
 // False if the scan's model cannot answer.
@@ -53,9 +52,8 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
   tally.rows.estimate += share * model.table_rows();
   tally.rows.low += std::min(low, share) * (model.table_rows() - doubt);
   tally.rows.high += std::max(high, share) * (model.table_rows() + doubt);
-  tally.tables.push_back(
-      {RelationGetRelid(table.get()), description.baseline(), model.table_rows(), pages});
-  tally.scans.push_back(*scan);
+  tally.tables.push_back({RelationGetRelid(table.get()), PageMarks::Of(*description.baseline()),
+                          model.table_rows(), pages});
   return true;
 }
 

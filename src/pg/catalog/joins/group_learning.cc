@@ -47,6 +47,7 @@ struct Member {
   Oid owner;
   size_t budget;
   uint64_t definition;
+  uint64_t settled_at;
   std::vector<std::vector<AttrNumber>> keys;
   std::optional<KeyReader> reader;
   estimate::KeyRows rows;
@@ -81,7 +82,7 @@ class GroupLearner {
       const OpenRelation relation(table.id, NoLock);
       members_.emplace(table.id, Member{table.id, relation.get()->rd_rel->relowner,
                                         BudgetOf(relation.get()) / kBudgetPerJoinByte,
-                                        DefinitionOf(relation.get())});
+                                        DefinitionOf(relation.get()), table.settled_at});
     }
     std::erase_if(links_, [&](const Link& link) { return !AddKey(link.to) || !AddKey(link.from); });
     for (const GroupTable& table : tables) {
@@ -205,9 +206,10 @@ class GroupLearner {
     }
     const std::vector parts(member.reader->parts().begin(), member.reader->parts().end());
     stored::FinishJoinSummaryBuffer(
-        out, stored::CreateJoinSummaryDirect(
-                 out, member.definition, GetCurrentTimestamp() - generation_, &parts,
-                 member.rows.is_whole(), synopsis_bytes, &attributes, &keys, &links, &sources));
+        out,
+        stored::CreateJoinSummaryDirect(out, member.definition, GetCurrentTimestamp() - generation_,
+                                        &parts, member.rows.is_whole(), synopsis_bytes, &attributes,
+                                        &keys, &links, &sources, member.settled_at));
     return out.Release();
   }
 

@@ -15,6 +15,7 @@ namespace ufl::pg {
 struct GroupTable {
   Oid id;
   std::vector<Oid> parts;
+  uint64_t settled_at;
 };
 
 // The caller has locked the tables, their parts and their sections for joins, and has set a

@@ -56,7 +56,7 @@ std::optional<std::vector<GroupTable>> Lock(const std::set<Oid>& group, Wait wai
     if (!std::ranges::all_of(parts, [&](Oid part) { return LockToRead(part, wait); })) {
       return std::nullopt;
     }
-    if (std::ranges::all_of(parts, IsLearnedHeap)) tables.push_back({id, std::move(parts)});
+    if (std::ranges::all_of(parts, IsLearnedHeap)) tables.push_back({id, parts, SettledAt(parts)});
   }
   return tables;
 }

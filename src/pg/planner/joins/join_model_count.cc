@@ -9,14 +9,14 @@
 namespace ufl::pg {
 namespace {
 
-// False if a part has no model, or came after the synopsis or left.
+// False if a part came after the synopsis or left.
 bool AddParts(Oid table, const JoinSummary& summary, JoinModelCount& count) {
   const std::vector<Oid> parts = PartsOf(table);
   if (parts.size() != summary->parts()->size()) return false;
   for (const Oid part : parts) {
-    const std::optional<Description> learned = Description::Read(part);
-    if (summary.FindPart(part) == nullptr || !learned) return false;
-    count.tables.push_back({part, summary.ChangedRows(part, *learned)});
+    const stored::JoinPart* then = summary.FindPart(part);
+    if (then == nullptr) return false;
+    count.tables.push_back({part, then->file(), then->pages(), summary->settled_at()});
   }
   return true;
 }

@@ -16,9 +16,10 @@ struct JoinModelCount {
   struct Table {
     // A table that holds rows: a partitioned one stands here with each of its partitions.
     Oid id;
-    // About how many rows changed between building the synopses and the table's last learning.
-    // ChangedRows tells of the changes since then.
-    double changed_before_learning;
+    // Its state when it was read.
+    Oid file;
+    BlockNumber pages;
+    uint64_t settled_at;
   };
 
   double estimate = 0;

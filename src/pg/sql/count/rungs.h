@@ -9,6 +9,7 @@ namespace ufl::pg {
 
 bool CountIfCheap(Task& task);
 bool AskTableModels(Task& task);
+bool AskJoinSynopses(Task& task);
 bool SamplePages(Task& task);
 bool SampleGroups(Task& task);
 bool CountExactly(Task& task);
