@@ -1,25 +1,49 @@
 #include "core/estimate/joins/design.h"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 #include <random>
 
 #include "core/base/interrupt.h"
+#include "core/estimate/joins/quantiles.h"
 
 namespace ufl::estimate {
 namespace {
 
 // The parts of the sample that go evenly to rows, evenly to bins, by a row's partners under each
-// key, and by the product of those.
-constexpr double kForRows = 0.2;
-constexpr double kForBins = 0.35;
-constexpr double kForPartners = 0.3;
+// key, by the product of those, and by the rarest of a row's values.
+constexpr double kForRows = 0.1;
+constexpr double kForBins = 0.4;
+constexpr double kForPartners = 0.2;
 constexpr double kForProducts = 0.15;
+constexpr double kForRarity = 0.15;
+constexpr size_t kLevelsTogether = 2;
+constexpr float kRareRows = 100;
 constexpr int kCappingRounds = 8;
 constexpr int kRakingRounds = 8;
 
+// Filters often ask for the few rows in which a column is not NULL, or not its usual value.
+void AddRarity(const KeyRows& table, Vector<float>& importance) {
+  Vector<float> rarity(table.size());
+  for (const Vector<uint8_t>& levels : table.attributes) {
+    Poll();
+    std::array<float, Quantiles::kLevels / kLevelsTogether> of_level{};
+    for (const uint8_t level : levels) ++of_level[level / kLevelsTogether];
+    for (float& rows : of_level) rows = 1 / std::max(rows, kRareRows);
+    for (size_t row = 0; row < rarity.size(); ++row) {
+      rarity[row] = std::max(rarity[row], of_level[levels[row] / kLevelsTogether]);
+    }
+  }
+  const double total = std::accumulate(rarity.begin(), rarity.end(), 0.0);
+  for (size_t row = 0; row < rarity.size() && total > 0; ++row) {
+    importance[row] += kForRarity * rarity[row] / total;
+  }
+}
+
 // They add up to about 1.
-Vector<float> Importance(std::span<const BinnedKey> keys, double share) {
+Vector<float> Importance(std::span<const BinnedKey> keys, const KeyRows& table) {
+  const double share = table.share;
   const size_t rows = keys.front().bins.size();
   Vector<float> importance(rows, static_cast<float>(kForRows / rows));
   Vector<double> products(rows, 1);
@@ -41,6 +65,7 @@ Vector<float> Importance(std::span<const BinnedKey> keys, double share) {
   }
   const double total = std::accumulate(products.begin(), products.end(), 0.0);
   for (size_t row = 0; row < rows; ++row) importance[row] += kForProducts * products[row] / total;
+  AddRarity(table, importance);
   return importance;
 }
 
@@ -111,12 +136,12 @@ void Rake(const BinnedKey& key, WeightedRows& sample) {
 
 }  // namespace
 
-WeightedRows DrawRows(std::span<const BinnedKey> keys, double share, size_t wanted) {
-  const Vector<float> chances = Chances(Importance(keys, share), wanted);
+WeightedRows DrawRows(std::span<const BinnedKey> keys, const KeyRows& table, size_t wanted) {
+  const Vector<float> chances = Chances(Importance(keys, table), wanted);
   const BinnedKey& finest =
       *std::ranges::max_element(keys, {}, [](const BinnedKey& key) { return key.rows.size(); });
   WeightedRows sample{DrawInOrder(OrderByBin(finest), chances)};
-  for (const uint32_t row : sample.rows) sample.weights.push_back(1 / (chances[row] * share));
+  for (const uint32_t row : sample.rows) sample.weights.push_back(1 / (chances[row] * table.share));
   for (int round = 0; round < kRakingRounds; ++round) {
     for (const BinnedKey& key : keys) Rake(key, sample);
   }

@@ -1,7 +1,7 @@
 #pragma once
 
 // Which rows a table's synopsis keeps. It favours those that weigh much in joins and those in thin
-// bins, and each row's weight undoes that.
+// bins or with rare values, and each row's weight undoes that.
 
 #include <cstdint>
 #include <span>
@@ -18,7 +18,8 @@ struct WeightedRows {
   std::vector<float> weights;
 };
 
-// About `wanted` rows, of a table of which `share` was read. The same keys give the same rows.
-[[nodiscard]] WeightedRows DrawRows(std::span<const BinnedKey> keys, double share, size_t wanted);
+// About `wanted` rows, of those that were read. The same keys give the same rows.
+[[nodiscard]] WeightedRows DrawRows(std::span<const BinnedKey> keys, const KeyRows& table,
+                                    size_t wanted);
 
 }  // namespace ufl::estimate

@@ -73,6 +73,8 @@ std::vector<std::span<WeightedKey>> Cluster(std::span<WeightedKey> keys, size_t 
       boxes.emplace(box.keys.subspan(low));
     }
   }
+  // Neighbours in this order are alike.
+  std::ranges::sort(done, {}, &std::span<WeightedKey>::data);
   return done;
 }
 

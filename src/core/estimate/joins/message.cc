@@ -13,6 +13,11 @@ constexpr double kFlat = 1e-4;
 constexpr double kTiny = 1e-200;
 // Bins are taken to differ by at least this part of the square of their mean.
 constexpr double kLeastDifference = 0.1;
+// Shrinking is best for one bin, but it weakens the correlation between tables in a sum over many.
+// So only this part of it is done, which still leaves no bin at 0 by chance.
+constexpr double kShrinking = 0.1;
+constexpr Eigen::Index kNeighbours = 32;
+constexpr double kMostRowsOfNeighbour = 16;
 // No hit among the sampled rows is worth so many.
 constexpr double kHitsForNone = 0.5;
 
@@ -58,6 +63,57 @@ double Total(const Selection& table, std::span<const Factor* const> factors, dou
   return unreached + sampled * std::pow(independent / sampled, 1 / (1 + hits * hits));
 }
 
+// By a one-way analysis of variance.
+struct Variances {
+  Variances(const SynopsisKey& bins, const ArrayXd& means, double mean, double squares) {
+    const auto weight = View(bins.weight);
+    const double freedom = (weight * (1 - View(bins.noise)).max(0)).sum();
+    const double all = std::max(squares / weight.sum() - mean * mean, 0.0);
+    within = std::clamp((squares - (weight * means.square()).sum()) / std::max(freedom, 1.0), 0.0, all);
+    between = std::max({all - within, kLeastDifference * mean * mean, kTiny});
+  }
+
+  // Among the rows of one bin, and among the bins' means.
+  double within;
+  double between;
+};
+
+// Bins that lie side by side hold keys that are alike. This gives each the mean of its stretch,
+// shrunk in turn towards `overall`. Bins that are held whole have no say.
+ArrayXd NeighbourMeans(const SynopsisKey& bins, const ArrayXd& means, double prior_rows,
+                       double overall) {
+  const auto noise = View(bins.noise);
+  const ArrayXd evidence = (noise > 0).select(noise.max(1 / kMostRowsOfNeighbour).inverse(), 0);
+  ArrayXd result(means.size());
+  result[0] = overall;
+  for (Eigen::Index first = 1; first < means.size(); first += kNeighbours) {
+    const auto stretch = Eigen::seqN(first, std::min(kNeighbours, means.size() - first));
+    result(stretch) = ((evidence(stretch) * means(stretch)).sum() + prior_rows * overall) /
+                      (evidence(stretch).sum() + prior_rows);
+  }
+  return result;
+}
+
+// Turns each bin's rows into those that pass, which add up to `total`. `prior_rows` is what the
+// neighbours' mean is worth beside a bin's own sample.
+void Shrink(const SynopsisKey& bins, const ArrayXd& means, double prior_rows, double total,
+            Eigen::Map<ArrayXd> rows) {
+  const ArrayXd doubted = rows - rows / (1 + prior_rows * View(bins.noise));
+  const double all = rows.sum();
+  rows = (rows - doubted) * means;
+  const double told = rows.sum();
+  if (told >= total) {
+    rows *= total / std::max(told, kTiny);
+  } else if (doubted.sum() > kFlat) {
+    const ArrayXd rest =
+        doubted * NeighbourMeans(bins, means, prior_rows, (total - told) / doubted.sum());
+    rows += rest * ((total - told) / std::max(rest.sum(), kTiny));
+  } else if (told <= 0) {
+    // No hit in a table that is held whole: the filter may ask for rows that came since.
+    rows = View(bins.rows) * (total / all);
+  }
+}
+
 }  // namespace
 
 Factor::Factor(const Synopsis& synopsis, size_t key, PerBin values)
@@ -82,35 +138,16 @@ Message Pass(const Selection& table, size_t key, std::span<const Factor* const> 
   const std::span<const uint16_t> bin_of = table.bins(key);
   for (Eigen::Index i = 0; i < masses.size(); ++i) means[bin_of[i]] += masses[i];
   const double sampled = means.sum();
-  const double squares =
-      (masses.square() * View(table.weights()).inverse()).sum();  // Of the rows' values.
+  const double squares = (masses.square() / View(table.weights())).sum();
   const double total = Total(table, factors, sampled, masses.square().sum() - squares);
 
-  // A one-way analysis of variance tells how much rows differ inside bins and between them.
-  const auto weight = View(bins.weight);
-  means /= weight.max(1);
-  const double all = weight.sum();
+  means /= View(bins.weight).max(1);
+  const double all = View(bins.weight).sum();
   const double mean = std::max(sampled, total * kFlat) / all;
-  const double freedom = (weight * (1 - View(bins.noise)).max(0)).sum();
-  const double scatter = std::max(squares / all - mean * mean, 0.0);
-  const double within = std::clamp(
-      (squares - (weight * means.square()).sum()) / std::max(freedom, 1.0), 0.0, scatter);
-  const double between = std::max({scatter - within, kLeastDifference * mean * mean, kTiny});
-  const double prior_rows = sampled > 0 ? std::max(within / between, kFlat) : all;
+  const auto [within, between] = Variances(bins, means, mean, squares);
   message.spread = within / std::max(mean * mean, kTiny);
-
-  Eigen::Map<ArrayXd> rows(message.rows.data(), std::ssize(message.rows));
-  const ArrayXd believed = rows / (1 + prior_rows * View(bins.noise));
-  const double told = (believed * means).sum();
-  const double untold = rows.sum() - believed.sum();
-  // No hit in a table that is held whole: the filter may ask for rows that came since.
-  if (sampled <= 0 && untold <= kFlat) {
-    rows *= total / all;
-    return message;
-  }
-  // The rest gets one mean, which keeps the total and owes nothing to bins that are held whole.
-  const double rest = untold > kFlat ? std::max(total - told, 0.0) / untold : 0;
-  rows = believed * means * (told > total ? total / told : 1) + (rows - believed) * rest;
+  Shrink(bins, means, sampled > 0 ? std::max(kShrinking * within / between, kFlat) : all, total,
+         {message.rows.data(), std::ssize(message.rows)});
   return message;
 }
 

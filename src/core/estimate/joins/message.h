@@ -36,7 +36,7 @@ struct Message {
 };
 
 // Filters the sample, multiplies in the factors, which are for other keys, and sums by bin. A bin's
-// mean is then shrunk towards that of the others, as far as the bins prove to be alike.
+// mean is then shrunk towards that of its neighbours, as far as the bins prove to be alike.
 [[nodiscard]] Message Pass(const Selection& table, size_t key,
                            std::span<const Factor* const> factors);
 

@@ -13,7 +13,7 @@ namespace ufl::estimate {
 namespace {
 
 // Planning passes over the rows many times, so they grow slowly with the budget.
-constexpr double kRowsPerRootOfBytes = 14;
+constexpr double kRowsPerRootOfBytes = 20;
 constexpr size_t kLeastRows = 16;
 constexpr size_t kSlackBytes = 128;
 // A first guess at what a row's cells take.
@@ -79,16 +79,16 @@ SynopsisKey ReadKey(const stored::SynopsisKey& stored, std::span<const float> we
 
 }  // namespace
 
-Vector<uint8_t> LearnSynopsis(std::span<const BinnedKey> keys, double share, size_t budget,
+Vector<uint8_t> LearnSynopsis(std::span<const BinnedKey> keys, const KeyRows& table, size_t budget,
                               FunctionRef<const TrainingRows&(std::span<const uint32_t>)> read) {
   size_t fixed = kSlackBytes;
   for (const BinnedKey& key : keys) fixed += key.rows.size() * kBytesPerBin + kSlackBytes;
   const size_t room = budget - std::min(budget, fixed);
   const size_t per_row = sizeof(float) + keys.size() * sizeof(uint16_t);
-  size_t wanted = std::min<size_t>(kRowsPerRootOfBytes * std::sqrt(budget),
-                                   room / (per_row + kLeastBytesPerRow));
+  size_t wanted =
+      std::min<size_t>(kRowsPerRootOfBytes * std::sqrt(budget), room / (per_row + kLeastBytesPerRow));
   while (wanted >= kLeastRows) {
-    const WeightedRows sample = DrawRows(keys, share, wanted);
+    const WeightedRows sample = DrawRows(keys, table, wanted);
     const size_t rows = sample.rows.size();
     LearnedModel model;
     try {

@@ -20,7 +20,7 @@ inline constexpr size_t kBytesPerBin = 12;
 // `read` gives the values of some of the rows that were read, valid until its next call. Empty if
 // the budget is too small.
 [[nodiscard]] Vector<uint8_t> LearnSynopsis(
-    std::span<const BinnedKey> keys, double share, size_t budget,
+    std::span<const BinnedKey> keys, const KeyRows& table, size_t budget,
     FunctionRef<const TrainingRows&(std::span<const uint32_t>)> read);
 
 struct SynopsisKey {

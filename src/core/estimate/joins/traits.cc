@@ -21,7 +21,7 @@ constexpr double kMiddle = 128;
 constexpr double kLeastBond = 0.05;
 constexpr size_t kKeysForQuantiles = 4096;
 // Order only breaks ties, unless little else is known.
-constexpr uint8_t kLevelsPerWeakStep = 4;
+constexpr uint8_t kLevelsPerWeakStep = 8;
 
 struct Trait {
   Vector<uint8_t> steps;
@@ -117,7 +117,7 @@ Vector<uint8_t> OrderSteps(const Census& census) {
   Vector<uint8_t> steps(census.keys());
   for (size_t key = 1; key < steps.size(); ++key) {
     steps[key] = quantiles.Level(static_cast<double>(census.Value(key))) /
-                 (all_whole ? kLevelsPerWeakStep : 1);
+                 (all_whole ? kLevelsPerWeakStep : 2);
   }
   return steps;
 }

@@ -219,7 +219,7 @@ class GroupLearner {
     const int width = RelationGetNumberOfAttributes(OpenRelation(member.id, NoLock).get());
     const size_t summary = Summarize(member, 1, {}).size() + width * sizeof(stored::Attribute);
     return estimate::LearnSynopsis(
-        member.binned, member.rows.share, member.budget - std::min(member.budget, summary),
+        member.binned, member.rows, member.budget - std::min(member.budget, summary),
         [&](std::span<const uint32_t> rows) -> const estimate::TrainingRows& {
           sample = member.reader->Fetch(rows);
           return sample.training;

@@ -1,3 +1,5 @@
+#include <string>
+
 #include "core/estimate/joins/key_rows.h"
 
 #include "pg/query/scan/value_coder.h"
