@@ -11,13 +11,14 @@ PATIENCE_SECONDS = 30
 class Session:
     """A connection in autocommit mode, like psql. Parameters fill `%s` in the statement."""
 
-    def __init__(self, database: str, user: str | None = None) -> None:
+    def __init__(self, database: str, user: str | None = None, host: str | None = None) -> None:
         self._database = database
         self._user = user
+        self._host = host
         self._connect()
 
     def _connect(self) -> None:
-        self.connection = psycopg2.connect(dbname=self._database, user=self._user)
+        self.connection = psycopg2.connect(dbname=self._database, user=self._user, host=self._host)
         self.connection.autocommit = True
 
     def reconnect(self) -> None:

@@ -95,7 +95,8 @@ MemoryContext FreshErrorCarrier() {
 
 bool ServerError::IsInterruption() const {
   const int category = ERRCODE_TO_CATEGORY(data->sqlerrcode);
-  return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK;
+  return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
+         category == ERRCODE_CONNECTION_EXCEPTION;
 }
 
 void RunInServer(FunctionRef<void()> body) {

@@ -22,7 +22,7 @@ namespace ufl::pg {
 struct ServerError : std::exception {
   explicit ServerError(ErrorData* data) : data(data) {}
   [[nodiscard]] const char* what() const noexcept override { return data->message; }
-  // A cancel, a timeout, a deadlock or a conflict, which must reach the client.
+  // A cancel, a timeout, a deadlock, a conflict or a lost shard, which must reach the client.
   [[nodiscard]] bool IsInterruption() const;
 
   ErrorData* data;

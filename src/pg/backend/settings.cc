@@ -44,6 +44,9 @@ void DefineSettings() {
                            "Sums matrices with the digits that a later subtraction may need.",
                            nullptr, &settings.precise_matrices, settings.precise_matrices,
                            PGC_USERSET, kLoadAnywhere, nullptr, nullptr, nullptr);
+  DefineCustomBoolVariable("ufl_qa.enable_shards", "Lets foreign servers sum their own rows.",
+                           nullptr, &settings.enable_shards, settings.enable_shards, PGC_USERSET,
+                           kLoadAnywhere, nullptr, nullptr, nullptr);
   DefineInteger("ufl_qa.cache_size", "Memory in which one backend keeps learned models.",
                 &settings.cache_size_kb, 0, MAX_KILOBYTES, GUC_UNIT_KB);
   // A cached plan would outlive the switch.

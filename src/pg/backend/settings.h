@@ -11,6 +11,7 @@ struct Settings {
   int memory_limit_kb = 1024 * 1024;
   int max_terms = 2000;
   bool precise_matrices = true;
+  bool enable_shards = true;
   int enable = kEnableOn;
   bool enable_joins = true;
   char* workload = nullptr;

@@ -21,9 +21,13 @@ class FactorizedSource {
   // `uses` has one for each wanted output. `plans` are those of the same source in another process.
   FactorizedSource(const Statement& statement, Split split, std::span<const ValueUse> uses,
                    List* plans = NIL);
+  // The same source with only a part of one input. The others give the rows that they give there.
+  FactorizedSource(FactorizedSource& whole, size_t input, PlannedStmt* part);
 
   // The root is then no longer streamed: like every other input, it can be scanned again.
   void MakeRootRepeatable();
+  // An input's rows, the same in every scan.
+  [[nodiscard]] RowFeed& RepeatableFeed(size_t input);
   // After the last scan, unless an error ends the call.
   void Close();
 
@@ -42,14 +46,17 @@ class FactorizedSource {
  private:
   struct Input {
     std::unique_ptr<PageFeed> pages;
-    std::unique_ptr<ExecutorFeed> executor;
+    std::shared_ptr<ExecutorFeed> executor;
     std::unique_ptr<InputReader> reader;
   };
 
-  void AddFeed(const Statement& statement, const InputQuery& query, PlannedStmt* given);
-  void AddReader(size_t input, std::span<const ValueUse> uses);
+  void AddFeed(PlannedStmt* given);
+  void AddReaders();
+  void AddReader(size_t input);
 
+  Statement statement_;
   Split split_;
+  std::vector<ValueUse> uses_;
   List* plans_ = NIL;
   JoinTree tree_;
   std::vector<ValueCoder> coders_;

@@ -7,6 +7,7 @@
 #include "pg/backend/lists.h"
 #include "pg/backend/search_path.h"
 #include "pg/backend/versions.h"
+#include "pg/query/shards/blame.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -170,15 +171,22 @@ void Execute(PlannedStmt* plan, const char* text, ParamListInfo parameters,
   std::optional<Error> error;
   Receiver receiver{*None_Receiver, receive, &error};
   receiver.base.receiveSlot = Receiver::Receive;
-  Call([&] {
-    QueryDesc* run = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot,
-                                     &receiver.base, parameters, nullptr, 0);
-    ExecutorStart(run, 0);
-    RunToEnd(run);
-    ExecutorFinish(run);
-    ExecutorEnd(run);
-    FreeQueryDesc(run);
-  });
+  List* shards = NIL;
+  try {
+    Call([&] {
+      QueryDesc* run = CreateQueryDesc(plan, text, GetActiveSnapshot(), InvalidSnapshot,
+                                       &receiver.base, parameters, nullptr, 0);
+      ExecutorStart(run, 0);
+      shards = WatchShards(run->planstate);
+      RunToEnd(run);
+      ExecutorFinish(run);
+      ExecutorEnd(run);
+      FreeQueryDesc(run);
+    });
+  } catch (const ServerError& failure) {
+    BlameShards(failure, shards);
+    throw;
+  }
   if (error) throw Error(*error);
 }
 

@@ -11,6 +11,8 @@
 #include "pg/backend/progress.h"
 #include "pg/query/cofactors/sql/sql_text.h"
 #include "pg/query/factorized_source.h"
+#include "pg/query/shards/shares.h"
+#include "pg/query/shards/sums.h"
 #include "pg/query/split/deparse.h"
 #include "pg/sql/regression_values.h"
 
@@ -80,10 +82,50 @@ SplitRequest RequestFor(std::span<const std::string> names, const FeatureOptions
 class Explainer {
  public:
   // `names` are those of the wanted outputs.
-  Explainer(const FactorizedSource& source, std::span<const std::string> names)
+  Explainer(FactorizedSource& source, std::span<const std::string> names)
       : source_(source), split_(source.split()), tree_(source.tree()), names_(names) {}
 
-  [[nodiscard]] std::vector<Line> Explain() const {
+  [[nodiscard]] std::vector<Line> Explain() {
+    const auto placement = Placement::For(source_, MatrixBytes(names_.size(), 1));
+    if (placement == nullptr) return Walk();
+    const std::vector<Share> shares = DescribeShares(*placement);
+    std::vector<Line> lines = placement->tasks().empty() ? Walk() : AddUp(*placement, shares);
+    for (const Share& share : shares) {
+      lines.push_back({.input = share.name,
+                       .parent = split_.inputs[share.input]->name,
+                       .join_type = "part",
+                       .read_by = share.read_by,
+                       .rows_in = share.rows,
+                       .join_rows = share.join_rows,
+                       .note = share.note});
+    }
+    return lines;
+  }
+
+ private:
+  // Which rows of the other inputs join does not add up over shards.
+  [[nodiscard]] std::vector<Line> AddUp(const Placement& placement, std::span<const Share> shares) {
+    std::vector<double> sizes;
+    while (sizes.size() < tree_.size()) sizes.push_back(placement.RowsOf(sizes.size()));
+    tree_ = split_.Tree(sizes);
+    int64_t facts = 0;
+    int64_t joined = 0;
+    for (const Share& share : shares) {
+      facts = AddCounts(facts, share.rows.value_or(0));
+      joined = AddCounts(joined, share.join_rows.value_or(0));
+    }
+    std::vector<Line> lines;
+    for (size_t node = 0; node < tree_.size(); ++node) {
+      Line& line = lines.emplace_back(Describe(node));
+      const size_t input = tree_[node].input;
+      line.rows_in = input == placement.facts() ? facts : placement.CountedRows(input);
+      if (input == placement.facts()) line.read_by = "shards";
+    }
+    lines[0].join_rows = CheckedCount(joined);
+    return lines;
+  }
+
+  [[nodiscard]] std::vector<Line> Walk() const {
     std::deque<CountedSource> counted;
     std::vector<RowSource*> sources;
     for (RowSource* source : source_.sources()) sources.push_back(&counted.emplace_back(source));
@@ -109,7 +151,6 @@ class Explainer {
     return lines;
   }
 
- private:
   [[nodiscard]] const InputQuery& InputOf(size_t node) const {
     return *split_.inputs[tree_[node].input];
   }
@@ -160,9 +201,9 @@ class Explainer {
     return variables;
   }
 
-  const FactorizedSource& source_;
+  FactorizedSource& source_;
   const Split& split_;
-  const JoinTree& tree_;
+  JoinTree tree_;
   std::span<const std::string> names_;
 };
 

@@ -1,5 +1,7 @@
 #include "pg/query/cofactors/job.h"
 
+#include <utility>
+
 #include "core/regress/folds.h"
 #include "core/regress/groups.h"
 #include "pg/backend/progress.h"
@@ -7,6 +9,7 @@
 #include "pg/query/cofactors/parallel.h"
 #include "pg/query/cofactors/sql/sum_in_sql.h"
 #include "pg/query/lineage.h"
+#include "pg/query/shards/sums.h"
 
 namespace ufl::pg {
 
@@ -18,23 +21,45 @@ CofactorJob::CofactorJob(const Statement& statement, const CofactorOptions& opti
       source(statement, split, request.uses, plans),
       spec(request.SpecAt(split.places)) {}
 
+CofactorJob::CofactorJob(CofactorJob& whole, size_t input, PlannedStmt* part)
+    : statement(whole.statement),
+      options(whole.options),
+      request(whole.request),
+      source(whole.source, input, part),
+      spec(whole.spec) {}
+
+CofactorJob::~CofactorJob() = default;
+
+void CofactorJob::Close() {
+  if (shards_) shards_->Close();
+  source.Close();
+}
+
 Attempt CofactorJob::Sum(Care care) {
   const auto name = [&](Place place, uint32_t code) { return source.LevelText(place, code); };
   if (care.reduced) MakeRepeatable();
   return SumCofactors(tree(), sources(), spec, care, name, kLevelOrder);
 }
 
+ShardSums* CofactorJob::Shards() {
+  if (!std::exchange(has_asked_shards_, true) && !view) shards_ = ShardSums::For(*this);
+  return shards_.get();
+}
+
+Attempt CofactorJob::SumOnce(Care care) {
+  care.reduced |= MustReduce();
+  Attempt attempt = view ? Sum(care) : Shards() ? Shards()->Sum(care) : SumWithWorkers(*this, care);
+  attempt.groups =
+      MergeGroups(std::move(attempt.groups), request.group_columns, kLevelOrder, spec.max_terms);
+  return attempt;
+}
+
 std::vector<Group> CofactorJob::SumAll() {
-  double input_rows = 0;
+  double input_rows = Shards() ? Shards()->rows() : 0;
   for (const JoinNode& node : source.tree()) input_rows += source.Estimates(node.input).plan_rows;
   const Care first{.precise = options.precise || NeedsPrecision(spec, input_rows),
                    .reduced = MustReduce()};
-  std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) {
-    Attempt attempt = view ? Sum(care) : SumWithWorkers(*this, care);
-    attempt.groups =
-        MergeGroups(std::move(attempt.groups), request.group_columns, kLevelOrder, spec.max_terms);
-    return attempt;
-  });
+  std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) { return SumOnce(care); });
   folds_are_lumpy =
       !options.fold_row.empty() && AreLumpy(groups, options.features.label.has_value());
   return groups;
@@ -45,7 +70,7 @@ namespace {
 // Returns whether the folds that it chose were lumpy.
 bool RunJob(Statement statement, CofactorOptions options, FunctionRef<void(CofactorJob&)> body) {
   bool lumpy = false;
-  if (options.folds > 1 && !options.fold_by)
+  if (options.folds > 1 && !options.fold_by && options.fold_row.empty())
     statement.query = WithFoldRow(statement.query, options);
   const CofactorRequest request(ColumnsOf(statement.query), options);
   const Progress progress;
@@ -56,7 +81,7 @@ bool RunJob(Statement statement, CofactorOptions options, FunctionRef<void(Cofac
         job.view.emplace(job.source.tree(), job.source.sources());
       body(job);
       lumpy = job.folds_are_lumpy;
-      job.source.Close();
+      job.Close();
     });
   });
   return lumpy;

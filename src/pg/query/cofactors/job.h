@@ -2,6 +2,7 @@
 
 // The cofactors of a user's source. This throws, and never longjmps.
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -21,23 +22,34 @@ struct SourceCofactors {
 [[nodiscard]] SourceCofactors ComputeCofactors(const std::string& source,
                                                const CofactorOptions& options);
 
+class ShardSums;
+
 // One source, ready to be summed by this process.
-struct CofactorJob {
+class CofactorJob {
+ public:
   CofactorJob(const Statement& statement, const CofactorOptions& options,
               const CofactorRequest& request, const Split& split, List* plans = NIL);
+  // Over only a part of one input.
+  CofactorJob(CofactorJob& whole, size_t input, PlannedStmt* part);
+  ~CofactorJob();
 
   // Over this process's share of the root.
   [[nodiscard]] Attempt Sum(Care care);
-  // Over all rows, with workers where they pay, and as often as the digits need.
+  // Over all rows, with shards and workers where they pay.
+  [[nodiscard]] Attempt SumOnce(Care care);
+  // The same, as often as the digits need.
   [[nodiscard]] std::vector<Group> SumAll();
+  // After the last sum, unless an error ends the call.
+  void Close();
 
   // For a walk of one's own.
   [[nodiscard]] const JoinTree& tree() const { return view ? view->tree() : source.tree(); }
   [[nodiscard]] std::span<RowSource* const> sources() const {
     return view ? view->sources() : source.sources();
   }
-  // From here on, every scan of the root gives the same rows.
+  // From here on, every scan of the root gives the same rows, and so those of shards are fetched.
   void MakeRepeatable() {
+    has_asked_shards_ = true;
     if (!view) source.MakeRootRepeatable();
   }
   // Whether the rows that join must be found before any value is loaded.
@@ -52,6 +64,12 @@ struct CofactorJob {
   CofactorSpec spec;
   std::optional<FactorizedView> view;  // If there is one, it is summed in place of the source.
   bool folds_are_lumpy = false;        // Set by SumAll(), unless the user chose them.
+
+ private:
+  [[nodiscard]] ShardSums* Shards();
+
+  std::unique_ptr<ShardSums> shards_;
+  bool has_asked_shards_ = false;
 };
 
 // Runs `body` read-only and under one snapshot. If an expression fails for a row that the join may

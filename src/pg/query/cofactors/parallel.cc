@@ -7,6 +7,7 @@
 #include "core/regress/value_format.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/workers.h"
+#include "pg/query/cofactors/packed_options.h"
 
 extern "C" {
 #include <catalog/pg_proc.h>
@@ -53,57 +54,17 @@ int WorkersWanted(const CofactorJob& job) {
       std::min({paying, processes - 1, static_cast<double>(max_parallel_workers_per_gather)}));
 }
 
-// The options as nodes and back. A list stands for an optional value too.
-struct OptionsCarrier {
-  static void ForEach(CofactorOptions& options, const auto& carry) {
-    carry(options.features.label);
-    carry(options.features.features);
-    carry(options.features.exclude);
-    carry(options.features.interactions);
-    carry(options.categorical);
-    carry(options.weights);
-    carry(options.group_by);
-    carry(options.cluster_by);
-    carry(options.folds);
-    carry(options.fold_by);
-    carry(options.fold_row);
-  }
-
-  // May longjmp. A name that looks like a number would not be read back as a String.
-  static void* Pack(const std::string& name) { return makeString(psprintf("=%s", name.c_str())); }
-  static void* Pack(size_t count) { return makeInteger(static_cast<int>(count)); }
-  static void* Pack(const std::vector<std::string>& names) {
-    List* list = NIL;
-    for (const std::string& name : names) list = lappend(list, Pack(name));
-    return list;
-  }
-  template <class T>
-  static void* Pack(const std::optional<T>& maybe) {
-    return maybe ? lappend(NIL, Pack(*maybe)) : NIL;
-  }
-
-  static void Unpack(void* node, std::string& name) { name = strVal(node) + 1; }
-  static void Unpack(void* node, size_t& count) { count = intVal(node); }
-  static void Unpack(void* node, std::vector<std::string>& names) {
-    for (void* name : Each<void>(As<List>(node))) Unpack(name, names.emplace_back());
-  }
-  template <class T>
-  static void Unpack(void* node, std::optional<T>& maybe) {
-    if (node != nullptr) Unpack(linitial(As<List>(node)), maybe.emplace());
-  }
-};
-
 // The workers get the leader's query and plans, so that no name is looked up twice and all choose
 // the same root. May longjmp.
-const char* PackTask(const CofactorJob& job, Care care) {
+const char* PackTask(const CofactorJob& job, Care care, std::span<const std::string> options) {
   List* task = lappend(lappend(NIL, job.statement.query), job.source.plans());
   for (const bool flag :
        {job.source.split().caution != Caution::kNone, care.precise, care.reduced}) {
     task = lappend(task, makeBoolean(flag));
   }
-  OptionsCarrier::ForEach(const_cast<CofactorOptions&>(job.options), [&](const auto& option) {
-    task = lappend(task, OptionsCarrier::Pack(option));
-  });
+  // A text that looks like a number would not be read back as a String.
+  for (const std::string& option : options)
+    task = lappend(task, makeString(psprintf("=%s", option.c_str())));
   return nodeToString(task);
 }
 
@@ -123,8 +84,9 @@ std::string Work(const char* packed, pg_atomic_uint64* next_blocks) {
   List* plans = As<List>(next());
   const Caution caution = boolVal(next()) ? Caution::kOnlyJoinedRows : Caution::kNone;
   const Care care{boolVal(next()), boolVal(next())};
-  CofactorOptions options;
-  OptionsCarrier::ForEach(options, [&](auto& option) { OptionsCarrier::Unpack(next(), option); });
+  std::vector<std::string> texts;
+  while (position < list_length(task)) texts.emplace_back(strVal(next()) + 1);
+  const CofactorOptions options = UnpackOptions(texts);
 
   const CofactorRequest request(ColumnsOf(statement.query), options);
   CofactorJob job(statement, options, request, SplitSource(statement.query, request.split, caution),
@@ -134,18 +96,21 @@ std::string Work(const char* packed, pg_atomic_uint64* next_blocks) {
 
 }  // namespace
 
+void AddShare(Attempt share, Attempt& all) {
+  all.shift_strays |= share.shift_strays;
+  std::ranges::move(share.groups, std::back_inserter(all.groups));
+}
+
 Attempt SumWithWorkers(CofactorJob& job, Care care) {
   const int wanted = WorkersWanted(job);
   if (wanted <= 0) return job.Sum(care);
   const size_t tables = job.source.pages(job.source.tree().front().input)->table_count();
-  Workers workers("ufl_qa_cofactor_worker", wanted, Call([&] { return PackTask(job, care); }),
-                  tables);
+  const std::vector<std::string> options = PackOptions(job.options);
+  Workers workers("ufl_qa_cofactor_worker", wanted,
+                  Call([&] { return PackTask(job, care, options); }), tables);
   Attempt all = SumShare(job, care, workers.counters());
-  workers.Collect([&](std::string_view bytes) {
-    Attempt share = Format<Attempt>::FromBytes(bytes);
-    all.shift_strays |= share.shift_strays;
-    std::ranges::move(share.groups, std::back_inserter(all.groups));
-  });
+  workers.Collect(
+      [&](std::string_view bytes) { AddShare(Format<Attempt>::FromBytes(bytes), all); });
   return all;
 }
 

@@ -5,6 +5,9 @@
 
 namespace ufl::pg {
 
+// Appends the groups of another process, without merging them.
+void AddShare(Attempt share, Attempt& all);
+
 // Sums with as many of the server's parallel workers as pay, perhaps none. Each process sums the
 // join of its share of the root's pages, so only matrices cross between them. The result has the
 // groups of all, yet to be merged.

@@ -55,6 +55,8 @@ std::vector<SourceColumn> ColumnsOf(const Query* query) {
 CofactorRequest::CofactorRequest(std::span<const SourceColumn> columns,
                                  const CofactorOptions& options)
     : folds(options.folds) {
+  if (options.fold_row.size() > columns.size())
+    throw Error(ErrorKind::kInvalidParameter, "the source lacks the columns that choose its folds");
   std::vector<std::string> names(columns.size() - options.fold_row.size());
   std::ranges::transform(columns.first(names.size()), names.begin(), &SourceColumn::name);
   const std::vector<size_t> categorical = FindAll(names, options.categorical, "categorical");

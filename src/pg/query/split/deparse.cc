@@ -182,11 +182,11 @@ std::string SqlOf(const Query* query) {
   return Qualified("", [&] { return pg_get_querydef(Printable(query), false); });
 }
 
-std::string SqlOf(const InputQuery& input, const Node* expression) {
+std::string SqlOf(const InputQuery& input, const Node* expression, const std::string& alias) {
   return Qualified("SELECT ", [&] {
     Query holder{};
-    AddSubquery(&holder, input.query, "r");
-    return Print(expression, holder.rtable, lappend(NIL, pstrdup("r")), true);
+    AddSubquery(&holder, input.query, alias.c_str());
+    return Print(expression, holder.rtable, lappend(NIL, pstrdup(alias.c_str())), true);
   });
 }
 

@@ -1,0 +1,122 @@
+// What a coordinator calls on a shard. Anyone may call these: they take SQL, which they run with
+// the caller's rights, and they trust no byte of the rest.
+
+#include <cmath>
+#include <utility>
+
+#include "core/join/join_walk.h"
+#include "core/regress/value_fields.h"
+#include "core/regress/value_format.h"
+#include "pg/backend/progress.h"
+#include "pg/backend/values.h"
+#include "pg/query/cofactors/job.h"
+#include "pg/query/cofactors/packed_options.h"
+#include "pg/query/shards/digest.h"
+#include "pg/query/shards/portable.h"
+#include "pg/query/shards/shipment.h"
+
+extern "C" {
+#include <funcapi.h>
+#include <utils/array.h>
+#include <utils/guc.h>
+}
+
+namespace ufl::pg {
+namespace {
+
+// The shipments of the call that is running, for shard_rows() in its source.
+class Deliveries {
+ public:
+  explicit Deliveries(const Arguments& arguments) {
+    const Datum array = arguments.Get("shipments");
+    Call([&] {
+      deconstruct_array(DatumGetArrayTypeP(array), TEXTOID, -1, false, TYPALIGN_INT, &texts_,
+                        nullptr, &count_);
+    });
+    outer_ = std::exchange(current_, this);
+  }
+  ~Deliveries() { current_ = outer_; }
+  Deliveries(const Deliveries&) = delete;
+  Deliveries& operator=(const Deliveries&) = delete;
+
+  static Datum Text(int number) {
+    if (current_ == nullptr || number < 0 || number >= current_->count_)
+      throw Error(ErrorKind::kInvalidParameter, "there is no such shipment");
+    return current_->texts_[number];
+  }
+
+ private:
+  static inline const Deliveries* current_ = nullptr;
+  const Deliveries* outer_ = nullptr;
+  Datum* texts_ = nullptr;
+  int count_ = 0;
+};
+
+}  // namespace
+
+// One number covers the stored values and all that these functions take and return.
+UFL_SQL_FUNCTION(ufl_qa_shard_format) { return Int32GetDatum(kFormatVersion); }
+
+UFL_SQL_FUNCTION(ufl_qa_shard_describe) {
+  const Statement statement = ParseStatement(Arguments(fcinfo).Text("query"));
+  const double estimate = Plan(statement.query, statement.text, 0)->planTree->plan_rows;
+  ResultRows rows(fcinfo);
+  rows.Add({std::to_string(std::llround(std::min(estimate, 1e18)))});
+  for (const std::string& name : TypeNames(statement.query->targetList)) rows.Add({name});
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_shard_digest) {
+  const std::optional<std::string> digest = DigestOf(Arguments(fcinfo).Text("query"));
+  if (!digest) PG_RETURN_NULL();
+  return TextDatum(*digest);
+}
+
+UFL_SQL_FUNCTION(ufl_qa_shard_rows) {
+  const Datum text = Deliveries::Text(PG_GETARG_INT32(0));
+  const ResultRows rows(fcinfo);
+  const auto* result = As<ReturnSetInfo>(fcinfo->resultinfo);
+  const ScratchContext scratch;
+  TupleTableSlot* slot = Call([&] { return MakeTupleTableSlot(result->setDesc, &TTSOpsVirtual); });
+  Unpack(FromBase64(text), slot, [&] { tuplestore_puttupleslot(result->setResult, slot); });
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_shard_sums) {
+  const Arguments arguments(fcinfo);
+  const Deliveries deliveries(arguments);
+  // The function's SET clause undoes this.
+  const std::string max_terms = std::to_string(DatumGetInt32(arguments.Get("max_terms")));
+  Call([&] {
+    set_config_option("ufl_qa.max_terms", max_terms.c_str(), PGC_USERSET, PGC_S_SESSION,
+                      GUC_ACTION_SAVE, true, 0, false);
+  });
+  const Care care{DatumGetBool(arguments.Get("precise")), DatumGetBool(arguments.Get("reduced"))};
+  Attempt attempt;
+  {
+    const ScratchContext scratch;
+    WithJob(ParseStatement(arguments.Text("source")),
+            UnpackOptions(arguments.Texts("options").value_or(std::vector<std::string>())),
+            [&](CofactorJob& job) { attempt = job.SumOnce(care); });
+  }
+  return ToBase64(Format<Attempt>::ToBytes(attempt));
+}
+
+UFL_SQL_FUNCTION(ufl_qa_shard_count) {
+  const Arguments arguments(fcinfo);
+  const Deliveries deliveries(arguments);
+  const ScratchContext scratch;
+  const Statement statement = ParseStatement(arguments.Text("source"));
+  const Progress progress;
+  int64_t count = 0;
+  ReadOnly([&] {
+    WithLeastCaution(statement.query, {}, [&](const Split& split) {
+      FactorizedSource source(statement, split, {});
+      count = JoinWalk(source.tree(), source.sources()).Count();
+      source.Close();
+    });
+  });
+  return Int64GetDatum(count);
+}
+
+}  // namespace ufl::pg

@@ -1,0 +1,1 @@
+"""Fits, counts and learning over foreign partitions."""
