@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import TypeVar
 
 import psycopg2
-from psycopg2.extensions import connection as Connection  # noqa: N812
 
+from workbench.connection import Connection
 from workbench.errors import RefusalError
 
 T = TypeVar("T")
@@ -34,7 +34,10 @@ class Database:
                 connection.cursor().execute(f"BEGIN {mode}")
                 return connection
         connection = psycopg2.connect(
-            self._conninfo, client_encoding="UTF8", fallback_application_name="ufl_qa-workbench"
+            self._conninfo,
+            connection_factory=Connection,
+            client_encoding="UTF8",
+            fallback_application_name="ufl_qa-workbench",
         )
         connection.autocommit = True
         connection.cursor().execute(SETTINGS)

@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import psycopg2
-from psycopg2.extensions import connection as Connection  # noqa: N812
 from psycopg2.extensions import cursor as Cursor  # noqa: N812
 
+from workbench.connection import Connection
 from workbench.database import Database
 from workbench.errors import CancelledError
-from workbench.sql import Variable, fill
+from workbench.sql import Variable, fill, for_psql
 
 Row = dict[str, Any]
 READING = "ISOLATION LEVEL REPEATABLE READ, READ ONLY"
@@ -106,14 +106,15 @@ class Job:
     def show(self, pattern: str, parts: Mapping[str, object], end: str = ";") -> tuple[str, ...]:
         """Records a statement, after those that make its variables, and returns them all."""
         needed = [s for part in parts.values() if isinstance(part, Variable) for s in part.made_by]
-        needed.append(fill(pattern, parts, for_psql=True) + end)
+        needed.append(fill(pattern, parts, for_psql) + end)
         self.statements = list(dict.fromkeys([*self.statements, *needed]))
         return tuple(dict.fromkeys(needed))
 
     def look_up(self, pattern: str, **parts: object) -> list[Row]:
         """Runs a statement that gives no figure, and so is not shown."""
         with self.cursor() as cursor:
-            cursor.execute(fill(pattern, parts))
+            assert self._connection
+            cursor.execute(self._connection.statement(pattern, parts))
             if not cursor.description:
                 return []
             names = [column.name for column in cursor.description]

@@ -17,6 +17,7 @@ from workbench.sql import Code, fill, identifier, listed
 
 MOST_UPLOAD_BYTES = 32 << 20
 MANY_LEVELS = 100
+MANY_NULLS = 0.2
 PREVIEW = "SELECT * FROM (\n{query}) source LIMIT 8"
 
 TABLES = """
@@ -49,13 +50,13 @@ TRAITS = """
           ON (c.relation, c.attnum) = (a.attrelid, a.attnum)
       WHERE a.attrelid IN (SELECT relation FROM c) AND a.attnum > 0
       WINDOW names AS (PARTITION BY a.attname))
-    SELECT k.is_key AND k.attname = c.name AS is_key,
-           (SELECT max(CASE WHEN s.n_distinct < 0 THEN -s.n_distinct * t.reltuples
-                            ELSE s.n_distinct END)
-            FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
-              JOIN pg_stats s ON (s.schemaname, s.tablename) = (n.nspname, t.relname)
-            WHERE t.oid = c.relation AND s.attname = k.attname) AS levels
-    FROM c LEFT JOIN known k ON (k.attrelid, k.attnum) = (c.relation, c.attnum)
+    SELECT k.is_key AND k.attname = c.name AS is_key, s.levels, s.nulls
+    FROM c LEFT JOIN known k ON (k.attrelid, k.attnum) = (c.relation, c.attnum), LATERAL (
+      SELECT max(greatest(s.n_distinct, -s.n_distinct * t.reltuples)) AS levels,
+             max(s.null_frac) AS nulls
+      FROM pg_class t JOIN pg_namespace n ON n.oid = t.relnamespace
+        JOIN pg_stats s ON (s.schemaname, s.tablename) = (n.nspname, t.relname)
+      WHERE t.oid = c.relation AND s.attname = k.attname) s
     ORDER BY c.ordinality"""
 
 
@@ -70,7 +71,8 @@ def why_left_out(column: Row, traits: Row) -> str | None:
         return "a key"
     if column["counts_as"] == "levels" and (traits["levels"] or 0) > MANY_LEVELS:
         return "many levels"
-    return None
+    # The matrix drops each row that lacks any of its columns.
+    return f"{traits['nulls']:.0%} NULL" if (traits["nulls"] or 0) > MANY_NULLS else None
 
 
 def source(job: Job, source: str) -> Row:

@@ -1,11 +1,11 @@
 """The matrix, which is computed once, and the models that are found in it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from workbench.job import Job, Row
 from workbench.peers.design import AS_NUMBER
 from workbench.source import Source
-from workbench.sql import Code, Variable, constant, identifier, listed, literal, options
+from workbench.sql import Code, Variable, identifier, listed, literal, options
 
 FOLDS = 10
 TOP = 8
@@ -17,17 +17,17 @@ TERMS = """SELECT column_term AS term, value FROM ufl_qa.cofactor_table({matrix}
            WHERE row_term = '(intercept)'"""
 SAMPLE = """
     SELECT coalesce(jsonb_agg(sample.*), '[]')::text AS sample
-    FROM (SELECT {columns} FROM (
-    {query}) source WHERE random() < {share} LIMIT {rows}) sample"""
+    FROM (SELECT * FROM (SELECT {columns} FROM (
+    {query}) source) used WHERE used.* IS NOT NULL AND random() < {share} LIMIT {rows}) sample"""
 FIT = "ufl_qa.fit({matrix}::ufl_qa.cofactor_matrix, {label}{options})"
 SUBSETS = """
     SELECT features, aic, adj_r_squared
     FROM ufl_qa.best_subsets({matrix}::ufl_qa.cofactor_matrix, {label}{options})"""
 VISITED = """
-    SELECT features, aic, adj_r_squared
-    FROM (VALUES {candidates}) visited (features),
-         ufl_qa.summary(ufl_qa.fit({matrix}::ufl_qa.cofactor_matrix, {label}, features))
-    ORDER BY aic, cardinality(features)"""
+    SELECT features::text[], aic, adj_r_squared
+    FROM unnest({candidates}::text[]) features,
+         ufl_qa.summary(ufl_qa.fit({matrix}::ufl_qa.cofactor_matrix, {label}, features::text[]))
+    ORDER BY aic, terms"""
 POINTS = """
     SELECT {actual}::float8 AS actual, ufl_qa.predict({model}, r) AS predicted
     FROM jsonb_array_elements({sample}) r"""
@@ -62,6 +62,7 @@ def matrix(job: Job, source: str, exclude: list[str]) -> Row:
         options=options(exclude=exclude or None, folds=FOLDS),
     )
     sums = job.look_up(TERMS, matrix=variable)
+    variable = replace(variable, resident=True)
     columns = [column["name"] for column in read.columns if column["name"] not in exclude]
     kept = Matrix(variable, read, columns, [row["term"] for row in sums], sums[0]["value"])
     return {"key": job.database.keep(kept, len(variable.value)), "rows": kept.rows}
@@ -94,8 +95,7 @@ def search_stepwise(
     visited = [set(features if selection == "backward" else [])]
     for step in steps[1:]:
         visited.append(visited[-1] ^ {step["feature"]})
-    arrays = (constant([name for name in features if name in held]) for held in visited[-TOP:])
-    candidates = listed((Code(f"({array}::text[])") for array in arrays), ",\n             ")
+    candidates = [[name for name in features if name in held] for held in visited[-TOP:]]
     return {"steps": steps, "found": job.rows(VISITED, candidates=candidates, **parts)}
 
 

@@ -6,6 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from bench.database import Database
+from bench.problem import Problem
 from bench.report import Figure, MeasurementError, Row
 from bench.run import Run
 from bench.suites import retail
@@ -14,8 +15,9 @@ from server.workbench.browser import Browser
 from server.workbench.served import COMMAND, serve
 
 LIMIT = Figure(0.1)
-FACTS = 1_000_000  # A change reads no table, so only the number of terms counts.
+FACTS = 100_000  # A change reads no table, so only the number of terms counts.
 DEMO = "sales NATURAL JOIN products NATURAL JOIN stores NATURAL JOIN weather"
+SUBSETS, STEPWISE = "Every subset of the maybes", "Stepwise, both ways"
 RUNS_FACTOR = 3
 # A timer set in a frame's callback fires once that frame is laid out and painted.
 TIME_CLICK = """
@@ -45,28 +47,31 @@ def time_changes(run: Run, page: Browser, case: str) -> None:
     run.report.add(Row(case, "a fixed limit", median, LIMIT, target=1, answers=slowest))
 
 
-def explore(run: Run, db: Database, case: str, source: str, searches: list[str]) -> None:
+def explore(run: Run, db: Database, problem: Problem, searches: list[str]) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="ufl_qa_bench.") as folder,
         serve(COMMAND, db.name) as workbench,
         closing(Browser(Path(folder))) as page,
     ):
         page.open(workbench.address)
-        page.write_query(source)
+        page.write_query(problem.source)
         page.press("Run")
         page.go("Models")
-        page.choose("Label", "units")
+        page.choose("Label", problem.label)
         for search in searches:
             page.choose("Search", search)
-            time_changes(run, page, f"{case}: {search.lower()}")
+            time_changes(run, page, f"{problem.case}: {search.lower()}")
         page.choose("Kind", "Lasso")
-        time_changes(run, page, f"{case}: lasso")
+        time_changes(run, page, f"{problem.case}: lasso")
 
 
 def measure(run: Run) -> None:
     with run.database("workbench, the demo") as db:
         db.psql("--file", SCRIPTS / "tour" / "retail.sql")
-        explore(run, db, "9 features", DEMO, ["Every subset of the maybes", "Stepwise, both ways"])
+        explore(run, db, Problem("9 features", DEMO, "units"), [SUBSETS, STEPWISE])
     with run.database("workbench, retail") as db:
         retail.generate(db, run.scaled(FACTS), run.scaled(FACTS) / retail.FACTS)
-        explore(run, db, "38 features", retail.SOURCE, ["Stepwise, both ways"])
+        explore(run, db, Problem("38 features", retail.SOURCE, "units"), [STEPWISE])
+    with run.database("workbench, wide") as db:
+        db.generate("wide", rows=run.scaled(FACTS), features=100)
+        explore(run, db, Problem("100 features", "readings", "output"), [STEPWISE])

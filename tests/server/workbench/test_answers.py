@@ -25,7 +25,7 @@ def test_joins_by_keys_and_not_by_names_that_merely_agree(workbench, shop):
         CREATE TABLE badges (badge int PRIMARY KEY, size int);
         CREATE TABLE people (id int PRIMARY KEY, team int REFERENCES old.teams, name text,
                              badge int, size int);
-        INSERT INTO people VALUES (1); ANALYZE""")
+        INSERT INTO people VALUES (1, NULL, 'a', 1, 1); ANALYZE""")
     source = joined(workbench, "people", "old.teams", "teams", "badges")
     assert source.split("\n")[-4:] == [
         "FROM people",
@@ -42,9 +42,9 @@ def test_leaves_out_the_columns_that_no_matrix_takes(workbench, shop):
     shop.run(
         "CREATE TABLE t AS SELECT i x, i::text code, point(i, i) FROM generate_series(1, 500) i"
     )
-    shop.run("ANALYZE t")
+    shop.run("ALTER TABLE t ADD rare int; UPDATE t SET rare = 1 WHERE x <= 50; ANALYZE t")
     columns = workbench.ask("source", source="SELECT *, 1 AS y, 2 AS y FROM t")["columns"]
-    reasons = [None, "many levels", "neither number nor level", "named twice", "named twice"]
+    reasons = [None, "many levels", "neither number nor level", "90% NULL", *["named twice"] * 2]
     assert [column["left_out"] for column in columns] == reasons
 
 
@@ -55,6 +55,19 @@ def test_every_search_finds_the_one_feature_that_counts(workbench, search):
     assert model["features"] == model["found"][0]["features"] == ["discount"]
     assert model["found"][0]["aic"] == pytest.approx(model["summary"]["aic"])
     assert model_of(workbench, source, "y", search=search)["features"] == []
+
+
+def test_the_sample_is_drawn_from_all_the_rows_that_the_fit_uses(workbench):
+    source = "SELECT i, CASE i % 100 WHEN 0 THEN i END AS y FROM generate_series(1, 10000) i"
+    points = model_of(workbench, source, "y", "i")["points"]
+    assert [point["actual"] for point in points] == list(range(100, 10001, 100))
+
+
+def test_two_pages_keep_their_own_matrices(workbench):
+    sources = [f"SELECT i, {slope} * i AS y FROM generate_series(1, 50) i" for slope in (2, 3)]
+    keys = [workbench.ask("matrix", source=source, exclude=[])["key"] for source in sources]
+    models = [workbench.ask("fit", matrix=k, label="y", sure=["i"], maybe=[]) for k in keys * 2]
+    assert [model["coefficients"][1]["estimate"] for model in models] == pytest.approx([2, 3] * 2)
 
 
 def test_every_kind_of_number_is_a_label_and_an_input(workbench):
