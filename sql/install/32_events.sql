@@ -21,19 +21,24 @@ BEGIN
 END
 $$;
 
--- Gives the unmarked partitions under a marked table, at any depth, its options.
-CREATE FUNCTION ufl_qa.mark_partitions(parent oid) RETURNS void
+CREATE FUNCTION ufl_qa.attached_by(command pg_ddl_command) RETURNS oid
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'ufl_qa_attached_by';
+
+-- Gives a marked table's options to the partition that this command has attached, and to those under
+-- it, unless they have their own. Other partitions may have been forgotten on purpose.
+CREATE FUNCTION ufl_qa.mark_attached(parent oid) RETURNS void
   LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
 DECLARE
   options text := ufl_qa.marker_options(parent);
-  child oid;
 BEGIN
-  FOR child IN SELECT inhrelid FROM pg_inherits JOIN ufl_qa.learnable_tables ON relation = inhrelid
-               WHERE inhparent = parent AND options IS NOT NULL
-                 AND NOT EXISTS (SELECT FROM ufl_qa.markers m WHERE m.relation = inhrelid) LOOP
-    PERFORM ufl_qa.set_marker(child, options);
-    PERFORM ufl_qa.mark_partitions(child);
-  END LOOP;
+  IF options IS NOT NULL THEN
+    PERFORM ufl_qa.set_marker(relation, options)
+    FROM pg_event_trigger_ddl_commands(), pg_partition_tree(ufl_qa.attached_by(command))
+    JOIN ufl_qa.learnable_tables t ON relation = relid
+    WHERE objid = parent AND NOT EXISTS (SELECT FROM ufl_qa.markers m WHERE m.relation = t.relation);
+  END IF;
+EXCEPTION WHEN undefined_file THEN
+  NULL;  -- The server has lost the library.
 END
 $$;
 
@@ -74,7 +79,7 @@ BEGIN
     ELSIF command.command_tag <> 'ALTER TABLE' THEN
       PERFORM ufl_qa.mark_new_table(command.objid);
     ELSE
-      PERFORM ufl_qa.mark_partitions(oid) FROM pg_class WHERE oid = command.objid AND relkind = 'p';
+      PERFORM ufl_qa.mark_attached(oid) FROM pg_class WHERE oid = command.objid AND relkind = 'p';
     END IF;
   END LOOP;
 END
@@ -111,11 +116,12 @@ CREATE EVENT TRIGGER ufl_qa_after_ddl ON ddl_command_end
 CREATE EVENT TRIGGER ufl_qa_after_drop ON sql_drop EXECUTE FUNCTION ufl_qa.after_drop();
 ALTER EVENT TRIGGER ufl_qa_after_drop ENABLE ALWAYS;
 
-REVOKE EXECUTE ON FUNCTION ufl_qa.adopt_marker, ufl_qa.mark_partitions, ufl_qa.mark_new_table,
-  ufl_qa.after_ddl, ufl_qa.after_drop FROM PUBLIC;
+REVOKE EXECUTE ON FUNCTION ufl_qa.adopt_marker, ufl_qa.attached_by, ufl_qa.mark_attached,
+  ufl_qa.mark_new_table, ufl_qa.after_ddl, ufl_qa.after_drop FROM PUBLIC;
 
 COMMENT ON FUNCTION ufl_qa.adopt_marker IS 'Internal: makes a new marker its table''s only one';
-COMMENT ON FUNCTION ufl_qa.mark_partitions IS 'Internal: marks the partitions of a learned table';
+COMMENT ON FUNCTION ufl_qa.attached_by IS 'Internal: the partition that a command has attached';
+COMMENT ON FUNCTION ufl_qa.mark_attached IS 'Internal: marks a partition that joins a learned table';
 COMMENT ON FUNCTION ufl_qa.mark_new_table IS 'Internal: marks a new table if its parent or its owner asks for it';
 COMMENT ON FUNCTION ufl_qa.after_ddl IS 'Internal: the body of ufl_qa_after_ddl';
 COMMENT ON FUNCTION ufl_qa.after_drop IS 'Internal: the body of ufl_qa_after_drop';

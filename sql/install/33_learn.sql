@@ -20,6 +20,35 @@ CREATE FUNCTION ufl_qa.learn(relation regclass, budget text DEFAULT '2MB',
 CREATE FUNCTION ufl_qa.learn()
   RETURNS SETOF ufl_qa.status LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_learn_owned';
 
+CREATE FUNCTION ufl_qa.begin_learning(schema regnamespace, future boolean) RETURNS SETOF regclass
+  LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_begin_learning';
+CREATE FUNCTION ufl_qa.learn_unless_locked(relation regclass, budget text, planner boolean)
+  RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_learn_unless_locked';
+
+-- A procedure that commits can have no search path of its own.
+CREATE PROCEDURE ufl_qa.learn_all(schema regnamespace DEFAULT NULL, budget text DEFAULT NULL,
+                                  planner boolean DEFAULT NULL, INOUT skipped regclass[] DEFAULT NULL)
+  LANGUAGE plpgsql AS $$
+DECLARE
+  relation pg_catalog.regclass;
+  -- Tables to come are learned with the defaults, so only a call that asks for those covers them.
+  tables pg_catalog.regclass[] := ARRAY(
+    SELECT ufl_qa.begin_learning(schema, schema IS NULL AND budget IS NULL AND planner IS NOT FALSE));
+BEGIN
+  skipped := '{}';
+  FOREACH relation IN ARRAY tables LOOP
+    COMMIT;
+    IF NOT ufl_qa.learn_unless_locked(relation, budget, planner) THEN
+      skipped := pg_catalog.array_append(skipped, relation);
+      RAISE WARNING 'skipped %, which is locked', relation USING HINT = 'Learn it later.';
+    END IF;
+  END LOOP;
+  IF pg_catalog.array_length(tables, 1) IS NULL THEN
+    RAISE WARNING 'the current role owns no table to learn';
+  END IF;
+END
+$$;
+
 CREATE FUNCTION ufl_qa.set_planner(relation regclass, planner boolean) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_set_planner';
 
@@ -33,6 +62,10 @@ COMMENT ON VIEW ufl_qa.status IS 'The learned tables and partitions that you own
 COMMENT ON FUNCTION ufl_qa.learn(regclass, text, boolean, float8, integer, integer) IS
   'Learns a table now, and again at each ANALYZE';
 COMMENT ON FUNCTION ufl_qa.learn() IS 'Learns every table that you own, now and in future';
+COMMENT ON FUNCTION ufl_qa.begin_learning IS 'Internal: the tables that ufl_qa.learn_all learns';
+COMMENT ON FUNCTION ufl_qa.learn_unless_locked IS 'Internal: one step of ufl_qa.learn_all';
+COMMENT ON PROCEDURE ufl_qa.learn_all IS
+  'Learns your tables one transaction at a time, and lists those that were locked';
 COMMENT ON FUNCTION ufl_qa.set_planner IS 'Lets the planner use a table''s model, or not';
 COMMENT ON FUNCTION ufl_qa.forget(regclass) IS 'Stops learning a table and erases its model';
 COMMENT ON FUNCTION ufl_qa.forget() IS 'Stops learning every table that you own, and new ones';

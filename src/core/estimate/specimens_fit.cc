@@ -1,7 +1,7 @@
 #include "core/estimate/specimens_fit.h"
 
 #include <algorithm>
-#include <functional>
+#include <cmath>
 
 #include "core/base/interrupt.h"
 
@@ -10,7 +10,7 @@ namespace {
 
 // Parts of the budget. Texts and documents are known by little else, so they get more.
 constexpr size_t kBudgetPerByte = 32;
-constexpr size_t kBudgetPerByteWithDocuments = 4;
+constexpr size_t kBudgetPerByteWithDocuments = 3;
 constexpr double kLeastDocumentBytes = 20;
 // A column's table in the buffer, with its vectors' lengths and padding.
 constexpr size_t kBytesPerColumn = 56;
@@ -98,9 +98,15 @@ std::vector<CodedSpecimens> SpecimenFitter::Fit(size_t rows, size_t bytes,
   }
   std::vector<CodedSpecimens> all(
       columns, {.in_cells = true, .rows = needs_places ? static_cast<uint32_t>(rows) : 0});
-  size_t waiting = candidates_.size();
+  // A wide column gets more bytes than a narrow one, and yet fewer rows.
+  const auto weight = [](const Candidate& candidate) { return std::sqrt(candidate.bytes_per_row); };
+  double waiting = 0;
+  for (const Candidate& candidate : candidates_) waiting += weight(candidate);
   for (const Candidate& candidate : candidates_) {
-    all[candidate.column] = Take(candidate, rows, bytes / waiting--);
+    const double part = std::min(weight(candidate) / waiting, 1.0);
+    waiting -= weight(candidate);
+    all[candidate.column] =
+        Take(candidate, rows, static_cast<size_t>(part * static_cast<double>(bytes)));
     bytes -= BytesOf(all[candidate.column]);
   }
   return all;

@@ -91,6 +91,17 @@ std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages,
   return recent_;
 }
 
+std::optional<double> LearnedTable::ShareOf(estimate::Fact fact) const {
+  const auto* kept = description_->facts();
+  if (kept == nullptr) return std::nullopt;
+  const std::span facts(reinterpret_cast<const stored::FactShare*>(kept->Data()), kept->size());
+  for (const uint32_t hash : {fact.hash, fact.topic}) {
+    const auto found = std::ranges::lower_bound(facts, hash, {}, &stored::FactShare::hash);
+    if (found != facts.end() && found->hash() == hash) return found->share();
+  }
+  return std::nullopt;
+}
+
 size_t LearnedTable::Bytes() const {
   return description_.StoredBytes() + model_.WorkingBytes() + (recent_ ? recent_->bytes() : 0);
 }

@@ -37,6 +37,10 @@ class LearnedTable {
   // The model's answer under those weights.
   [[nodiscard]] estimate::Stacked Stack(const estimate::Predicate& rows) const;
 
+  // The share of the rows that had a fact, or if it is rare, another of its topic. Nothing if none
+  // was seen.
+  [[nodiscard]] std::optional<double> ShareOf(estimate::Fact fact) const;
+
   // Some columns of the pages added since learning, now that there are `pages`; null while those
   // are few. They are read again for another column, and whenever they have grown by a step.
   [[nodiscard]] std::shared_ptr<const RecentRows> Recent(BlockNumber pages,

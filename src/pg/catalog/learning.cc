@@ -38,6 +38,7 @@ constexpr size_t kPagesToRead = 30'000;
 constexpr size_t kMostRowsPerPage = 8;
 constexpr size_t kBudgetsForAllPartitions = 16;
 constexpr size_t kBudgetPerProbeByte = 16;
+constexpr size_t kBudgetPerFact = 16 * sizeof(stored::FactShare);
 // For the description's note, names and figures.
 constexpr size_t kDescriptionSlack = 512;
 
@@ -79,24 +80,36 @@ void StoreNoModel(Relation table, const char* failure = nullptr) {
         {});
 }
 
+std::vector<stored::FactShare> FactsToKeep(const estimate::FactCounter& counter, size_t budget,
+                                           double table_rows) {
+  std::vector<stored::FactShare> kept;
+  for (const auto [hash, share] : counter.Frequent(budget / kBudgetPerFact, table_rows))
+    kept.emplace_back(hash, share);
+  return kept;
+}
+
 void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   estimate::LearnOptions options = OptionsOf(table, SiblingsOf(table).size());
   const BlockNumber pages = PageCount(table);
   const size_t rows =
       estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table));
+  estimate::FactCounter counter;
   const RowSample sample = SampleRows(table, snapshot,
                                       {.first_page = 0,
                                        .end_page = pages,
                                        .rows = rows,
                                        .pages = std::max(kPagesToRead, rows / kMostRowsPerPage),
                                        .specimen_bytes = 2 * options.budget,
-                                       .reports_progress = true});
+                                       .reports_progress = true,
+                                       .facts = &counter});
   if (sample.training.rows == 0) return StoreNoModel(table);
 
   flatbuffers::FlatBufferBuilder out;
   const auto baseline =
       RecordBaseline(out, table, pages, outset, snapshot, options.budget / kBudgetPerProbeByte);
   const auto attributes = out.CreateVectorOfStructs(AttributesOf(sample));
+  const auto facts =
+      out.CreateVectorOfStructs(FactsToKeep(counter, options.budget, sample.training.table_rows));
   const size_t tuned =
       std::max(RoomForWorkloads(options.budget), WorkloadBytes(RelationGetRelid(table)));
   const size_t joins = RoomForJoins(RelationGetRelid(table), options.budget);
@@ -116,7 +129,7 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   Store(table, out,
         stored::CreateDescription(out, GetCurrentTimestamp(), note, false, learned.bytes.size(),
                                   sample.training.table_rows, sample.table_rows_error, members,
-                                  attributes, baseline),
+                                  attributes, baseline, facts),
         learned.bytes);
 }
 

@@ -1,5 +1,8 @@
 #include "pg/catalog/store.h"
 
+#include <sys/mman.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -62,6 +65,16 @@ void Scan(Relation store, Section section, std::optional<Oid> table,
   Call([&] { systable_endscan(scan); });
 }
 
+// A session's first query waits for a model, and a fault for each page would take most of that
+// time.
+void Prefault([[maybe_unused]] uint8_t* bytes, [[maybe_unused]] size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  const size_t page = sysconf(_SC_PAGESIZE);
+  const size_t before = reinterpret_cast<uintptr_t>(bytes) % page;
+  if (size > kBytesPerRow) madvise(bytes - before, before + size, MADV_POPULATE_WRITE);
+#endif
+}
+
 void Insert(Relation store, Fields fields) {
   Call([&] {
     std::array<bool, kFields> nulls{};
@@ -84,6 +97,7 @@ std::optional<StoredSection> ReadSection(Oid table, Section section) {
       read.generation = DatumGetInt64(fields[kGeneration]);
       total = DatumGetUInt32(fields[kTotalBytes]);
       read.bytes.reserve(total);
+      Prefault(read.bytes.data(), total);
     }
     whole &= DatumGetInt32(fields[kPart]) == parts++;
     whole &= DatumGetInt64(fields[kGeneration]) == read.generation;

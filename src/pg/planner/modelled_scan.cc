@@ -8,6 +8,7 @@
 #include "pg/catalog/marker.h"
 #include "pg/catalog/model_cache.h"
 #include "pg/planner/unread_clauses.h"
+#include "pg/query/json_clause.h"
 #include "pg/query/safe_expression.h"
 
 extern "C" {
@@ -148,8 +149,16 @@ ModelledScan::Reading ModelledScan::ReadClauses(List* clauses) const {
 }
 
 bool ModelledScan::GuessAt(RestrictInfo& clause) const {
-  const ClauseReader reader(root_, rel_->relid, table_->columns(), table_->model());
-  const auto share = MayUse(clause) ? reader.Guess(As<Node>(clause.clause)) : std::nullopt;
+  auto* bare = As<Node>(clause.clause);
+  if (!MayUse(clause) ||
+      !Call([&] { return IsWithinReach(root_, rel_->relid, table_->columns(), bare); }))
+    return false;
+  const estimate::Model& model = table_->model();
+  std::optional<double> share =
+      ClauseReader(root_, rel_->relid, table_->columns(), model).Guess(bare);
+  if (!share)
+    share = GuessJsonClause(bare, [&](estimate::Fact fact) { return table_->ShareOf(fact); });
+  if (share) share = std::max(*share, 1 / model.table_rows());
   clause.norm_selec = share.value_or(clause.norm_selec);
   return share.has_value();
 }

@@ -4,6 +4,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/query/pattern.h"
 #include "pg/query/safe_expression.h"
 
 extern "C" {
@@ -28,12 +29,6 @@ Expr* EqualedOperand(Expr* clause) {
   return IsA(linitial(operands), Const) ? As<Expr>(llast(operands)) : nullptr;
 }
 
-bool IsPrefixPattern(const OpExpr& clause) {
-  const auto* pattern = As<Const>(llast(clause.args));
-  return clause.opfuncid == F_TEXTLIKE && IsA(pattern, Const) && !pattern->constisnull &&
-         strcspn(TextDatumGetCString(pattern->constvalue), "%_") > 0;
-}
-
 bool Serves(IndexOptInfo* index, Expr* clause) {
   if (index->relam != BTREE_AM_OID && index->relam != HASH_AM_OID) return false;
   const bool is_list = IsA(clause, ScalarArrayOpExpr);
@@ -42,8 +37,7 @@ bool Serves(IndexOptInfo* index, Expr* clause) {
   const Oid operator_id = is_list ? As<ScalarArrayOpExpr>(clause)->opno : As<OpExpr>(clause)->opno;
   const auto is_key = [&](Node* operand) { return match_index_to_operand(operand, 0, index); };
   return std::ranges::any_of(Each<Node>(operands), is_key) &&
-         (op_in_opfamily(operator_id, index->opfamily[0]) ||
-          (!is_list && IsPrefixPattern(*As<OpExpr>(clause))));
+         (op_in_opfamily(operator_id, index->opfamily[0]) || IsPrefixPattern(clause));
 }
 
 }  // namespace

@@ -8,6 +8,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/query/clause_trials.h"
+#include "pg/query/pattern.h"
 #include "pg/query/safe_expression.h"
 
 extern "C" {
@@ -189,8 +190,9 @@ std::optional<ClauseReader::Leaf> ClauseReader::TryOnCells(Node* clause) const {
   if (columns.size() != 1) return std::nullopt;
   const size_t column = columns.front();
   const size_t cells = model_.columns()[column].cells();
-  // What is asked of a text seldom follows its order.
-  const bool suits = model_.specimens().CellsTellValues(column) || HasScalars(types_[column].type);
+  // Anything else that is asked of a text seldom follows its order.
+  const bool suits = model_.specimens().CellsTellValues(column) ||
+                     HasScalars(types_[column].type) || Call([&] { return IsPrefixPattern(safe); });
   if (!types_[column].ordered || !suits || cells > allowance_) return std::nullopt;
   allowance_ -= cells;
   std::optional<Verdicts> verdicts = ClauseTrials(types_, model_).OnCells(safe, column);

@@ -10,6 +10,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/progress.h"
 #include "pg/backend/versions.h"
+#include "pg/query/json_facts.h"
 
 extern "C" {
 #include <access/htup_details.h>
@@ -28,6 +29,7 @@ class Sampler {
   Sampler(Relation relation, Snapshot snapshot, const SampleDesign& design)
       : relation_(relation),
         reports_progress_(design.reports_progress),
+        facts_(design.facts),
         snapshot_(snapshot),
         ring_(Call([] { return GetAccessStrategy(BAS_BULKREAD); })),
         values_(RelationGetNumberOfAttributes(relation)),
@@ -65,7 +67,9 @@ class Sampler {
       HeapPage page = Read(blocks, i);
       for (HeapTupleData row : page.VisibleRows(snapshot_)) {
         if (available == 0 || random() % available-- >= wanted - rows_) continue;
-        Add(row, specimen_of_row[rows_]);
+        const uint32_t specimen = specimen_of_row[rows_];
+        Add(row, specimen);
+        if (facts_ != nullptr) AddFacts(specimen, wanted);
       }
       StayWithinMemory();
     }
@@ -123,6 +127,15 @@ class Sampler {
     ++rows_;
   }
 
+  // Of the row that was added last.
+  void AddFacts(uint32_t specimen, uint32_t rows) {
+    for (const ColumnSample& column : columns_) {
+      const AttrNumber number = column.type().number;
+      if (column.type().type != JSONBOID || nulls_[number - 1]) continue;
+      CountFacts(number, values_[number - 1], specimen, rows, *facts_);
+    }
+  }
+
   void StayWithinMemory() {
     size_t bytes = 0;
     for (const ColumnSample& column : columns_) bytes += column.bytes();
@@ -133,6 +146,7 @@ class Sampler {
 
   Relation relation_;
   bool reports_progress_;
+  estimate::FactCounter* facts_;
   Snapshot snapshot_;
   BufferAccessStrategy ring_;
   std::vector<Datum> values_;

@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/estimate/fact_counter.h"
 #include "core/estimate/training.h"
 #include "pg/query/column_sample.h"
 #include "pg/query/heap_page.h"
@@ -35,6 +36,8 @@ struct SampleDesign {
   // The numbers of the columns to take; all if it is null.
   const Bitmapset* columns = nullptr;
   bool reports_progress = false;
+  // If there is one, it gets the facts of the jsonb columns.
+  estimate::FactCounter* facts = nullptr;
 };
 
 // Draws from the rows of a heap table that `snapshot` sees. The same pages give the same rows.

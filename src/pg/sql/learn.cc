@@ -1,4 +1,4 @@
-// ufl_qa.learn and ufl_qa.forget.
+// ufl_qa.learn and its kin, ufl_qa.set_planner and ufl_qa.forget.
 
 #include <algorithm>
 #include <optional>
@@ -59,10 +59,13 @@ size_t ForEachOwned(const std::vector<Oid>& tables, FunctionRef<void(Relation)> 
   });
 }
 
+size_t BytesIn(Datum size) {
+  return Call([&] { return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, size)); });
+}
+
 TableOptions ReadOptions(const Arguments& arguments) {
-  const Datum budget = arguments.Get("budget");
   TableOptions options;
-  options.budget = Call([&] { return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, budget)); });
+  options.budget = BytesIn(arguments.Get("budget"));
   options.planner = DatumGetBool(arguments.Get("planner"));
   if (const auto given = arguments.Find("sample_fraction")) {
     options.sample_fraction = DatumGetFloat8(*given);
@@ -125,6 +128,39 @@ UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
            "Call ufl_qa.learn() as the owner of the tables.");
   }
   return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_begin_learning) {
+  RequireWritable("ufl_qa.learn_all()");
+  const Arguments arguments(fcinfo);
+  const std::optional<Datum> schema = arguments.Find("schema");
+  if (DatumGetBool(arguments.Get("future"))) SetMarkingOfNewTables(true);
+  ResultRows result(fcinfo);
+  for (const Oid id : LearnableTables()) {
+    if (schema && Call([&] { return get_rel_namespace(id); }) != DatumGetObjectId(*schema))
+      continue;
+    if (Owns(id)) result.Add({Cell::Of(ObjectIdGetDatum(id))});
+  }
+  return 0;
+}
+
+UFL_SQL_FUNCTION(ufl_qa_learn_unless_locked) {
+  RequireWritable("ufl_qa.learn_all()");
+  const Arguments arguments(fcinfo);
+  const Oid id = DatumGetObjectId(arguments.Get("relation"));
+  if (!Owns(id)) PG_RETURN_BOOL(true);  // It has been dropped or given away.
+  if (!Call([&] { return ConditionalLockRelationOid(id, kLearningLock); })) PG_RETURN_BOOL(false);
+  ForEachOwned({id}, [&](Relation table) {
+    if (Obstacle(table) != nullptr) return;
+    const std::optional<std::string> marker = ReadMarker(table);
+    TableOptions options = ParseOptions(marker.value_or(""));
+    if (const auto given = arguments.Find("budget")) options.budget = BytesIn(*given);
+    if (const auto given = arguments.Find("planner")) options.planner = DatumGetBool(*given);
+    CheckOptions(options);
+    if (marker != FormatOptions(options)) SetMarker(id, FormatOptions(options));
+    LearnTableOrNoteFailure(table);
+  });
+  PG_RETURN_BOOL(true);
 }
 
 UFL_SQL_FUNCTION(ufl_qa_set_planner) {

@@ -5,28 +5,35 @@
 #include "pg/catalog/description.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
 #include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 
 extern "C" {
+#include <catalog/pg_inherits.h>
 #include <commands/progress.h>
 #include <commands/vacuum.h>
 #include <nodes/supportnodes.h>
 #include <storage/lmgr.h>
+#include <tcop/deparse_utility.h>
 #include <utils/backend_status.h>
 }
 
 namespace ufl::pg {
 namespace {
 
+bool HoldsLockOn(Oid table, LOCKMODE mode) {
+  LOCKTAG lock;
+  SET_LOCKTAG_RELATION(lock, MyDatabaseId, table);
+  return HoldsLock(lock, mode);
+}
+
 // Without track_activities: ANALYZE holds the table open, under its own lock.
 Oid FindOpenLockedTable() {
   for (const Oid id : MarkedTables()) {
-    LOCKTAG lock;
-    SET_LOCKTAG_RELATION(lock, MyDatabaseId, id);
-    if (!HoldsLock(lock, ShareUpdateExclusiveLock)) continue;
+    if (!HoldsLockOn(id, ShareUpdateExclusiveLock)) continue;
     if (const OpenRelation table(id, NoLock); table && table.get()->rd_refcnt > 1) return id;
   }
   return InvalidOid;
@@ -54,6 +61,19 @@ void LearnTableUnderAnalysis() {
   if (!before || !before->has_model()) ShrinkSiblings(table.get());
 }
 
+// The command keeps only its name, and the user's search path is gone by now. But of the partitions
+// with that name, it is the one that the command has locked.
+Oid FindAttached(Oid parent, const RangeVar& name) {
+  List* partitions = Call([&] { return find_inheritance_children(parent, NoLock); });
+  for (int i = 0; i < list_length(partitions); ++i) {
+    const Oid id = list_nth_oid(partitions, i);
+    const char* own = Call([&] { return get_rel_name(id); });
+    if (own != nullptr && strcmp(own, name.relname) == 0 && HoldsLockOn(id, AccessExclusiveLock))
+      return id;
+  }
+  return InvalidOid;
+}
+
 // The statistics stay invalid, so that ANALYZE stores none.
 void ComputeStatistics(VacAttrStats*, AnalyzeAttrFetchFunc, int, double) {
   Enter([] { LearnTableUnderAnalysis(); });
@@ -71,6 +91,18 @@ UFL_SQL_FUNCTION(ufl_qa_marker_support) {
     return makeConst(request->fcall->funcresulttype, -1, InvalidOid, 1, BoolGetDatum(true), false,
                      true);
   }));
+}
+
+UFL_SQL_FUNCTION(ufl_qa_attached_by) {
+  const auto* command = As<CollectedCommand>(PG_GETARG_POINTER(0));
+  if (command->type != SCT_AlterTable) PG_RETURN_NULL();
+  for (const CollectedATSubcmd* step : Each<CollectedATSubcmd>(command->d.alterTable.subcmds)) {
+    const auto* change = As<AlterTableCmd>(step->parsetree);
+    if (change->subtype != AT_AttachPartition) continue;
+    PG_RETURN_OID(
+        FindAttached(command->d.alterTable.objectId, *As<PartitionCmd>(change->def)->name));
+  }
+  PG_RETURN_NULL();
 }
 
 UFL_SQL_FUNCTION(ufl_qa_mark_analyze) {
