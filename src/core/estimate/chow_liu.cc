@@ -65,11 +65,14 @@ void ChowLiu::ReadNode(BitReader& in, uint32_t column) {
   RequireIntact(std::ranges::is_sorted(node.ends) && end == columns_[column].cells());
 
   const size_t lines = node.parent == kNone ? 1 : nodes_[node.parent].ends.size();
+  std::array<double, kMostTreeBins> smoothing{};
+  for (size_t bin = 0; bin < bins; ++bin)
+    smoothing[bin] = kSmoothingRows * BinShare(node, bin, nullptr);
+  node.chances.reserve(lines * bins);
   for (size_t line = 0; line < lines; ++line) {
     std::array<double, kMostTreeBins> rows{};
     for (size_t bin = 0; bin < bins; ++bin) {
-      rows[bin] = kSmoothingRows * BinShare(node, bin, nullptr) +
-                  (node.parent == kNone ? 0 : in.Get(kTreeCountOrder));
+      rows[bin] = smoothing[bin] + (node.parent == kNone ? 0 : in.Get(kTreeCountOrder));
     }
     const double total = std::accumulate(rows.begin(), rows.begin() + bins, 0.0);
     for (size_t bin = 0; bin < bins; ++bin) node.chances.push_back(rows[bin] / total);

@@ -62,6 +62,10 @@ class Model {
   [[nodiscard]] const Weights& weights() const { return weights_; }
   // What a member needs of the stored bytes, beyond the columns that all of them need.
   [[nodiscard]] size_t StoredBytes(MemberId member) const;
+  // Those of the stored bytes that nothing reads but a question on one of the table's columns.
+  static constexpr size_t kBulkPerColumn = 5;
+  using Bulk = std::array<std::span<const uint8_t>, kBulkPerColumn>;
+  [[nodiscard]] Bulk BulkOf(size_t column) const;
   // About the most that it keeps beside the stored bytes.
   [[nodiscard]] size_t WorkingBytes() const;
 

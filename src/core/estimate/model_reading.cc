@@ -93,6 +93,18 @@ size_t Model::StoredBytes(MemberId member) const {
   return bytes;
 }
 
+Model::Bulk Model::BulkOf(size_t column) const {
+  const auto bytes = [](const auto* vector) { return std::span(vector->Data(), BytesOf(vector)); };
+  Bulk bulk{bytes(stored_.columns()->Get(column)->values()),
+            bytes(stored_.sample()->columns()->Get(column)->planes()),
+            bytes(stored_.mixture()->columns()->Get(column)->membership())};
+  if (column < stored_.specimens()->size()) {
+    bulk[3] = bytes(stored_.specimens()->Get(column)->values());
+    bulk[4] = bytes(stored_.specimens()->Get(column)->ends());
+  }
+  return bulk;
+}
+
 size_t Model::WorkingBytes() const {
   return table_columns() * kBytesPerColumn + item_row_ends_.size() * kBytesPerItem +
          chow_liu_.WorkingBytes() + sample_.WorkingBytes() + itemsets_.WorkingBytes();

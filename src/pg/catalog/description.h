@@ -8,6 +8,13 @@
 
 namespace ufl::pg {
 
+// Of a vector that may be absent.
+template <class T>
+[[nodiscard]] std::span<const T> StructsOf(const flatbuffers::Vector<const T*>* vector) {
+  if (vector == nullptr) return {};
+  return {reinterpret_cast<const T*>(vector->Data()), vector->size()};
+}
+
 // The verified description of a table's last learning.
 class Description {
  public:

@@ -16,6 +16,11 @@ namespace {
 constexpr double kFirstStep = 1.0 / 500;
 constexpr double kNextStep = 1.0 / 16;
 
+bool IsWanted(const Description& description, size_t column, const WantedColumns& wanted) {
+  const auto& attributes = *description->attributes();
+  return column < attributes.size() && (!wanted || wanted->contains(attributes[column]->number()));
+}
+
 }  // namespace
 
 ColumnType PresentType(Relation table, const stored::Attribute& learned) {
@@ -28,36 +33,49 @@ ColumnType PresentType(Relation table, const stored::Attribute& learned) {
   return type;
 }
 
-std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table) {
+std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table,
+                                                       const WantedColumns& wanted) {
   const std::optional<std::string> options = ReadMarker(table);
   if (!options) return nullptr;
   std::optional<Description> description = Description::Read(RelationGetRelid(table));
   if (!description || !description->has_model()) return nullptr;
   if (!HoldsLearnedRows(table, *(*description)->baseline())) return nullptr;
-  std::optional<StoredSection> model = ReadSection(RelationGetRelid(table), Section::kModel);
-  if (!model || model->generation != description->generation()) return nullptr;
   try {
-    auto learned =
-        std::make_shared<LearnedTable>(table, std::move(*description), std::move(model->bytes));
+    ModelBytes bytes(RelationGetRelid(table), *description);
+    const auto is_wanted = [&](size_t column) { return IsWanted(*description, column, wanted); };
+    if (!bytes.Read(is_wanted)) return nullptr;
+    auto learned = std::make_shared<LearnedTable>(table, std::move(*description), std::move(bytes));
     learned->planner_ = AllowsPlanner(*options);
-    return learned;
+    return learned->Cover(wanted) ? learned : nullptr;
   } catch (const Error&) {
     return nullptr;  // A damaged model must not keep the table from being read.
   }
 }
 
-LearnedTable::LearnedTable(Relation table, Description description,
-                           std::vector<uint8_t> model_bytes)
+LearnedTable::LearnedTable(Relation table, Description description, ModelBytes model_bytes)
     : table_(RelationGetRelid(table)),
       rewritten_(WasRewritten(table, *description->baseline())),
       description_(std::move(description)),
       model_bytes_(std::move(model_bytes)),
-      model_(model_bytes_),
-      workloads_(ReadWorkloads(table_)) {
-  for (const stored::Attribute* attribute : *description_->attributes()) {
-    columns_.push_back(PresentType(table, *attribute));
+      model_(model_bytes_.all()),
+      columns_(model_.table_columns()),
+      workloads_(ReadWorkloads(table_)) {}
+
+bool LearnedTable::Cover(const WantedColumns& wanted) const {
+  if (!covered_ || (wanted && std::ranges::includes(*covered_, *wanted))) return true;
+  const ScratchContext scratch;
+  const auto is_wanted = [&](size_t column) { return IsWanted(description_, column, wanted); };
+  if (!model_bytes_.Read(is_wanted)) return false;
+  const OpenRelation table(table_, NoLock);
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (is_wanted(i)) columns_[i] = PresentType(table.get(), *description_->attributes()->Get(i));
   }
-  columns_.resize(model_.table_columns());
+  if (wanted) {
+    covered_->insert(wanted->begin(), wanted->end());
+  } else {
+    covered_.reset();
+  }
+  return true;
 }
 
 bool LearnedTable::ServesPlanner() const {
@@ -92,9 +110,7 @@ std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages,
 }
 
 std::optional<double> LearnedTable::ShareOf(estimate::Fact fact) const {
-  const auto* kept = description_->facts();
-  if (kept == nullptr) return std::nullopt;
-  const std::span facts(reinterpret_cast<const stored::FactShare*>(kept->Data()), kept->size());
+  const std::span<const stored::FactShare> facts = StructsOf(description_->facts());
   for (const uint32_t hash : {fact.hash, fact.topic}) {
     const auto found = std::ranges::lower_bound(facts, hash, {}, &stored::FactShare::hash);
     if (found != facts.end() && found->hash() == hash) return found->share();

@@ -3,13 +3,14 @@
 // Models as a backend holds them. Everything here throws.
 
 #include <memory>
+#include <optional>
 #include <set>
 #include <span>
 #include <vector>
 
 #include "core/estimate/model.h"
 #include "core/estimate/workloads.h"
-#include "pg/catalog/description.h"
+#include "pg/catalog/model_bytes.h"
 
 #include "pg/catalog/recent_rows.h"
 
@@ -18,18 +19,26 @@ namespace ufl::pg {
 // Of a column as it was learned. One that was dropped or changed since has no number.
 [[nodiscard]] ColumnType PresentType(Relation table, const stored::Attribute& learned);
 
+// By their numbers. Nothing stands for all.
+using WantedColumns = std::optional<std::set<AttrNumber>>;
+
 class LearnedTable {
  public:
   // Null if the table has no marker or no model, or holds other rows than were learned.
-  [[nodiscard]] static std::shared_ptr<const LearnedTable> Load(Relation table);
+  [[nodiscard]] static std::shared_ptr<const LearnedTable> Load(Relation table,
+                                                                const WantedColumns& wanted);
 
-  LearnedTable(Relation table, Description description, std::vector<uint8_t> model_bytes);
+  LearnedTable(Relation table, Description description, ModelBytes model_bytes);
+
+  // Reads what these columns need. False if the model has been replaced meanwhile.
+  [[nodiscard]] bool Cover(const WantedColumns& wanted) const;
 
   // Whether the planner may use it, by the table's option and by ufl_qa.enable.
   [[nodiscard]] bool ServesPlanner() const;
   [[nodiscard]] const Description& description() const { return description_; }
   [[nodiscard]] const estimate::Model& model() const { return model_; }
-  // In step with the model's columns. One that was dropped or changed since has no number.
+  // In step with the model's columns. One that is not covered yet, or was dropped or changed since,
+  // has no number.
   [[nodiscard]] std::span<const ColumnType> columns() const { return columns_; }
 
   // What tuning has fitted for ufl_qa.workload, if anything.
@@ -54,9 +63,10 @@ class LearnedTable {
   bool rewritten_;
   bool planner_ = true;
   Description description_;
-  std::vector<uint8_t> model_bytes_;
+  mutable ModelBytes model_bytes_;
   estimate::Model model_;
-  std::vector<ColumnType> columns_;
+  mutable std::vector<ColumnType> columns_;
+  mutable WantedColumns covered_ = std::set<AttrNumber>();
   estimate::Workloads workloads_;
   mutable const estimate::Workload* weighted_ = nullptr;
   mutable estimate::Weights weights_;

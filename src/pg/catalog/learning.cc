@@ -14,6 +14,7 @@
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/joins/summary.h"
 #include "pg/catalog/marker.h"
+#include "pg/catalog/model_bytes.h"
 #include "pg/catalog/options.h"
 #include "pg/catalog/tuning.h"
 
@@ -114,11 +115,14 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
       std::max(RoomForWorkloads(options.budget), WorkloadBytes(RelationGetRelid(table)));
   const size_t joins = RoomForJoins(RelationGetRelid(table), options.budget);
   options.budget -=
-      std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack + tuned + joins);
+      std::min<size_t>(options.budget, out.GetSize() + kDescriptionSlack + tuned + joins +
+                                           RoomForBulk(options.budget, sample.columns.size()));
   const estimate::LearnedModel learned = estimate::Learn(sample.training, options);
 
   const auto members = out.CreateVectorOfStrings(
       std::vector<std::string>(estimate::kMemberNames.begin(), estimate::kMemberNames.end()));
+  const ArrangedModel arranged = ArrangeForStore(learned.bytes);
+  const auto bulk = out.CreateVectorOfStructs(arranged.bulk);
   flatbuffers::Offset<flatbuffers::String> note;
   if (learned.cut_short) {
     note =
@@ -129,8 +133,8 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   Store(table, out,
         stored::CreateDescription(out, GetCurrentTimestamp(), note, false, learned.bytes.size(),
                                   sample.training.table_rows, sample.table_rows_error, members,
-                                  attributes, baseline, facts),
-        learned.bytes);
+                                  attributes, baseline, facts, bulk),
+        arranged.bytes);
 }
 
 }  // namespace

@@ -20,15 +20,17 @@ constexpr size_t kBytesPerEntry = 128;
 
 class Cache {
  public:
-  std::shared_ptr<const LearnedTable> Find(Oid table) {
+  std::shared_ptr<const LearnedTable> Find(Oid table, const WantedColumns& wanted) {
     Recount();
     if (const auto found = places_.find(table); found != places_.end()) {
       entries_.splice(entries_.begin(), entries_, found->second);
-      return found->second->learned;
+      std::shared_ptr<const LearnedTable> learned = found->second->learned;
+      if (!learned || learned->Cover(wanted)) return learned;
+      Erase(table);
     }
     // Loading takes locks, and so hears of invalidations, which may be for what it has just read.
     loading_ = table;
-    std::shared_ptr<const LearnedTable> learned = Load<LearnedTable>(table);
+    std::shared_ptr<const LearnedTable> learned = Load<LearnedTable>(table, wanted);
     if (loading_ == table) Keep(table, learned);
     return learned;
   }
@@ -60,10 +62,10 @@ class Cache {
   };
 
   template <class Table>
-  static std::shared_ptr<const Table> Load(Oid table) {
+  static std::shared_ptr<const Table> Load(Oid table, const auto&... arguments) {
     const ScratchContext scratch;
     const OpenRelation relation(table, NoLock);
-    return relation ? Table::Load(relation.get()) : nullptr;
+    return relation ? Table::Load(relation.get(), arguments...) : nullptr;
   }
 
   void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {
@@ -104,7 +106,9 @@ Cache cache;
 
 }  // namespace
 
-std::shared_ptr<const LearnedTable> FindLearnedTable(Oid table) { return cache.Find(table); }
+std::shared_ptr<const LearnedTable> FindLearnedTable(Oid table, const WantedColumns& wanted) {
+  return cache.Find(table, wanted);
+}
 
 std::shared_ptr<const JoinedTable> FindJoinedTable(Oid table) { return cache.FindJoined(table); }
 

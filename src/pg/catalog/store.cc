@@ -1,8 +1,5 @@
 #include "pg/catalog/store.h"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <array>
 #include <string_view>
@@ -18,6 +15,7 @@ extern "C" {
 #include <access/xact.h>
 #include <catalog/indexing.h>
 #include <storage/lmgr.h>
+#include <utils/array.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
 #include <utils/snapmgr.h>
@@ -26,9 +24,6 @@ extern "C" {
 
 namespace ufl::pg {
 namespace {
-
-// A row fills a page. TOAST is no use: pg_read_all_data can read it.
-constexpr size_t kBytesPerRow = 8000;
 
 // The view's columns. Its index has the first three.
 enum Field : uint8_t { kSection, kTable, kPart, kGeneration, kTotalBytes, kBytes, kFields };
@@ -46,15 +41,18 @@ Oid OwnRelation(const char* name) {
 // Visits a section's rows in order, of one table or of all. SnapshotSelf is the one snapshot that
 // is never older than an invalidation, and that parallel workers and serializable readers can use.
 void Scan(Relation store, Section section, std::optional<Oid> table,
-          FunctionRef<void(HeapTuple, const Fields&)> visit) {
+          FunctionRef<void(HeapTuple, const Fields&)> visit, ArrayType* parts = nullptr) {
   const Oid index = OwnRelation("store_key");
-  std::array<ScanKeyData, 2> keys{};
+  std::array<ScanKeyData, 3> keys{};
   SysScanDesc scan = Call([&] {
     ScanKeyInit(&keys[kSection], kSection + 1, BTEqualStrategyNumber, F_INT4EQ,
                 Int32GetDatum(static_cast<int>(section)));
     ScanKeyInit(&keys[kTable], kTable + 1, BTEqualStrategyNumber, F_OIDEQ,
                 ObjectIdGetDatum(table.value_or(InvalidOid)));
-    return systable_beginscan(store, index, true, SnapshotSelf, table ? 2 : 1, keys.data());
+    ScanKeyEntryInitialize(&keys[kPart], SK_SEARCHARRAY, kPart + 1, BTEqualStrategyNumber,
+                           InvalidOid, InvalidOid, F_INT4EQ, PointerGetDatum(parts));
+    const int used = 1 + (table ? 1 : 0) + (parts != nullptr ? 1 : 0);
+    return systable_beginscan(store, index, true, SnapshotSelf, used, keys.data());
   });
   Fields fields{};
   std::array<bool, kFields> nulls{};
@@ -63,16 +61,6 @@ void Scan(Relation store, Section section, std::optional<Oid> table,
     visit(row, fields);
   }
   Call([&] { systable_endscan(scan); });
-}
-
-// A session's first query waits for a model, and a fault for each page would take most of that
-// time.
-void Prefault([[maybe_unused]] uint8_t* bytes, [[maybe_unused]] size_t size) {
-#ifdef MADV_POPULATE_WRITE
-  const size_t page = sysconf(_SC_PAGESIZE);
-  const size_t before = reinterpret_cast<uintptr_t>(bytes) % page;
-  if (size > kBytesPerRow) madvise(bytes - before, before + size, MADV_POPULATE_WRITE);
-#endif
 }
 
 void Insert(Relation store, Fields fields) {
@@ -97,7 +85,6 @@ std::optional<StoredSection> ReadSection(Oid table, Section section) {
       read.generation = DatumGetInt64(fields[kGeneration]);
       total = DatumGetUInt32(fields[kTotalBytes]);
       read.bytes.reserve(total);
-      Prefault(read.bytes.data(), total);
     }
     whole &= DatumGetInt32(fields[kPart]) == parts++;
     whole &= DatumGetInt64(fields[kGeneration]) == read.generation;
@@ -107,6 +94,26 @@ std::optional<StoredSection> ReadSection(Oid table, Section section) {
   });
   if (parts == 0 || !whole || read.bytes.size() != total) return std::nullopt;
   return read;
+}
+
+bool ReadParts(Oid table, Section section, int64_t generation, std::span<const int> parts,
+               FunctionRef<void(size_t part, std::string_view bytes)> visit) {
+  if (parts.empty()) return true;
+  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  if (!store) return false;
+  std::vector<Datum> numbers(parts.begin(), parts.end());
+  ArrayType* wanted = Call([&] {
+    return construct_array(numbers.data(), static_cast<int>(numbers.size()), INT4OID, sizeof(int32),
+                           true, TYPALIGN_INT);
+  });
+  size_t found = 0;
+  const auto read = [&](HeapTuple, const Fields& fields) {
+    if (DatumGetInt64(fields[kGeneration]) != generation) return;
+    visit(DatumGetUInt32(fields[kPart]), BytesOf(fields[kBytes]));
+    ++found;
+  };
+  Scan(store.get(), section, table, read, wanted);
+  return found == parts.size();
 }
 
 bool TryLockStore() {
@@ -124,11 +131,11 @@ void ReplaceSection(Oid table, Section section, int64_t generation,
     Call([&] { CatalogTupleDelete(store.get(), &row->t_self); });
   });
   const std::string_view all(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-  for (size_t part = 0; part * kBytesPerRow < all.size(); ++part) {
+  for (size_t part = 0; part * kBytesPerPart < all.size(); ++part) {
     const ScratchContext scratch;
     Insert(store.get(), {Int32GetDatum(static_cast<int>(section)), ObjectIdGetDatum(table),
                          Int32GetDatum(part), Int64GetDatum(generation), UInt32GetDatum(all.size()),
-                         TextDatum(all.substr(part * kBytesPerRow, kBytesPerRow))});
+                         TextDatum(all.substr(part * kBytesPerPart, kBytesPerPart))});
   }
   Call([&] {
     if (SearchSysCacheExists1(RELOID, ObjectIdGetDatum(table))) {

@@ -7,14 +7,20 @@
 #include <cstdint>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "pg/backend/server.h"
 
 namespace ufl::pg {
 
 // A table's sections are read and replaced apart.
 enum class Section : uint8_t { kDescription, kModel, kWorkloads, kJoins, kJoinSample };
+
+// A section is cut into parts, each a row that fills a page. TOAST is no use: pg_read_all_data can
+// read it.
+inline constexpr size_t kBytesPerPart = 8000;
 
 struct StoredSection {
   // Sections that were written together have the same.
@@ -25,6 +31,11 @@ struct StoredSection {
 // The latest committed version, or this transaction's own. Nothing if there is none, or if it was
 // replaced meanwhile; an invalidation of the table then follows.
 [[nodiscard]] std::optional<StoredSection> ReadSection(Oid table, Section section);
+
+// Visits some parts of a section, each once. False unless all are there, and of that generation.
+[[nodiscard]] bool ReadParts(Oid table, Section section, int64_t generation,
+                             std::span<const int> parts,
+                             FunctionRef<void(size_t part, std::string_view bytes)> visit);
 
 // Takes the locks that ReplaceSection needs, or returns false if it would have to wait.
 [[nodiscard]] bool TryLockStore();

@@ -25,6 +25,15 @@ constexpr double kRowsPerTrial = 16;
 constexpr double kFewTrials = 512;
 constexpr double kFewestTrials = 32;
 
+// May longjmp.
+List* ClausesOfAnyPath(const RelOptInfo* rel) {
+  List* clauses = list_concat_copy(rel->baserestrictinfo, rel->joininfo);
+  for (const IndexOptInfo* index : Each<IndexOptInfo>(rel->indexlist)) {
+    clauses = list_concat(clauses, index->indpred);
+  }
+  return clauses;
+}
+
 }  // namespace
 
 // Inside a barrier view, a table is checked against the view's owner, while clauses from outside
@@ -38,6 +47,22 @@ bool MayBeBehindBarrier(const PlannerInfo* root, const RelOptInfo* table) {
     }
   }
   return false;
+}
+
+std::set<AttrNumber> ColumnsOf(List* clauses, Index relation) {
+  Bitmapset* found = nullptr;
+  Call([&] {
+    for (Node* clause : Each<Node>(clauses)) {
+      if (IsA(clause, RestrictInfo)) clause = As<Node>(As<RestrictInfo>(clause)->clause);
+      pull_varattnos(clause, relation, &found);
+    }
+  });
+  std::set<AttrNumber> columns;
+  for (const int member : Members(found)) {
+    const int number = member + FirstLowInvalidHeapAttributeNumber;
+    if (number > 0) columns.insert(static_cast<AttrNumber>(number));
+  }
+  return columns;
 }
 
 bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel) {
@@ -67,7 +92,8 @@ std::optional<ModelledScan> ModelledScan::Of(PlannerInfo* root, RelOptInfo* rel)
   if (!IsPlainScan(root, rel)) return std::nullopt;
   const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
   if (MayBeBehindBarrier(root, rel)) return std::nullopt;
-  std::shared_ptr<const LearnedTable> table = FindLearnedTable(entry.relid);
+  std::shared_ptr<const LearnedTable> table = FindLearnedTable(
+      entry.relid, ColumnsOf(Call([&] { return ClausesOfAnyPath(rel); }), rel->relid));
   if (!table) return std::nullopt;
   return ModelledScan(root, rel, std::move(table));
 }
@@ -82,7 +108,7 @@ std::optional<ModelledScan> ModelledScan::ForPlanner(PlannerInfo* root, RelOptIn
 const char* ModelledScan::Obstacle(PlannerInfo* root, RelOptInfo* rel) {
   const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
   if (MayBeBehindBarrier(root, rel)) return "The table is behind a security barrier.";
-  if (FindLearnedTable(entry.relid)) {
+  if (FindLearnedTable(entry.relid, std::set<AttrNumber>())) {
     return "The table's planner option is false; ufl_qa.enable = 'all' overrides it.";
   }
   return ReadMarker(OpenRelation(entry.relid, NoLock).get())

@@ -87,6 +87,9 @@ class ModelledScan {
 
 [[nodiscard]] bool MayBeBehindBarrier(const PlannerInfo* root, const RelOptInfo* table);
 
+// The columns of one relation that some clauses name, be those bare or not.
+[[nodiscard]] std::set<AttrNumber> ColumnsOf(List* clauses, Index relation);
+
 // Whether it reads one table, whole or filtered: no parent, no sample, and not proved empty.
 [[nodiscard]] bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel);
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "core/estimate/close_columns.h"
 #include "pg/planner/modelled_scan.h"
@@ -54,19 +53,6 @@ double LearnedShare(const LearnedTable& table, const estimate::Predicate& rows) 
   };
   const double factor = estimate::CloseColumnsFactor(table.model(), rows, {are_alike, number_of});
   return std::min(table.Stack(rows).share * factor, 1.0);
-}
-
-std::set<AttrNumber> ColumnsOf(List* clauses, Index relation) {
-  Bitmapset* found = nullptr;
-  for (const RestrictInfo* clause : Each<RestrictInfo>(clauses)) {
-    Call([&] { pull_varattnos(As<Node>(clause->clause), relation, &found); });
-  }
-  std::set<AttrNumber> columns;
-  for (const int member : Members(found)) {
-    const int number = member + FirstLowInvalidHeapAttributeNumber;
-    if (number > 0) columns.insert(static_cast<AttrNumber>(number));
-  }
-  return columns;
 }
 
 }  // namespace

@@ -63,7 +63,8 @@ bool JoinInput::MayReadSources() const {
 }
 
 bool JoinInput::IsOutdated() const {
-  const std::shared_ptr<const LearnedTable> learned = FindLearnedTable(entry().relid);
+  const std::shared_ptr<const LearnedTable> learned =
+      FindLearnedTable(entry().relid, std::set<AttrNumber>());
   return !learned || joined_->summary().ChangedRows(entry().relid, learned->description()) >
                          kMostChanged * joined_->synopsis().table_rows();
 }
