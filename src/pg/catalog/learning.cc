@@ -12,6 +12,7 @@
 #include "core/estimate/member.h"
 #include "pg/catalog/description.h"
 #include "pg/catalog/freshness.h"
+#include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/joins/summary.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/model_bytes.h"
@@ -137,6 +138,24 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
         arranged.bytes);
 }
 
+// Learns again those of a new partition's siblings that now exceed their part of the budget.
+void ShrinkSiblings(Relation partition) {
+  const std::vector<Oid> siblings = SiblingsOf(partition);
+  if (siblings.size() <= kBudgetsForAllPartitions) return;
+  const size_t part = OptionsOf(partition, siblings.size()).budget;
+  for (const Oid sibling : siblings) {
+    const std::optional<Description> description = Description::Read(sibling);
+    if (!description || description->StoredBytes() <= part) continue;
+    // One that is busy shrinks at its own next ANALYZE.
+    if (!Call([&] { return ConditionalLockRelationOid(sibling, ShareUpdateExclusiveLock); }))
+      continue;
+    const OpenRelation table(sibling, NoLock);
+    if (table && ReadMarker(table.get()) == ReadMarker(partition)) {
+      LearnTableOrNoteFailure(table.get());
+    }
+  }
+}
+
 }  // namespace
 
 std::vector<stored::Attribute> AttributesOf(const RowSample& sample) {
@@ -178,21 +197,12 @@ void LearnTableOrNoteFailure(Relation table) {
          "The planner keeps its own estimates for this table.");
 }
 
-void ShrinkSiblings(Relation partition) {
-  const std::vector<Oid> siblings = SiblingsOf(partition);
-  if (siblings.size() <= kBudgetsForAllPartitions) return;
-  const size_t part = OptionsOf(partition, siblings.size()).budget;
-  for (const Oid sibling : siblings) {
-    const std::optional<Description> description = Description::Read(sibling);
-    if (!description || description->StoredBytes() <= part) continue;
-    // One that is busy shrinks at its own next ANALYZE.
-    if (!Call([&] { return ConditionalLockRelationOid(sibling, ShareUpdateExclusiveLock); }))
-      continue;
-    const OpenRelation table(sibling, NoLock);
-    if (table && ReadMarker(table.get()) == ReadMarker(partition)) {
-      LearnTableOrNoteFailure(table.get());
-    }
-  }
+void Relearn(Relation table) {
+  const std::optional<Description> before = Description::Read(RelationGetRelid(table));
+  const std::vector<Oid> refreshed = RefreshJoinsIfChanged(table);
+  LearnTableOrNoteFailure(table);
+  ShrinkToBudgets(refreshed);
+  if (!before || !before->has_model()) ShrinkSiblings(table);
 }
 
 }  // namespace ufl::pg

@@ -25,7 +25,8 @@ void LearnTable(Relation table);
 // After a failure the table has no model, and a note that says why. A cancel still throws.
 void LearnTableOrNoteFailure(Relation table);
 
-// Learns again those of a new partition's siblings that now exceed their part of the budget.
-void ShrinkSiblings(Relation partition);
+// What ANALYZE does: the same, with the table's joins if they are due, and without waiting for a
+// lock on another table.
+void Relearn(Relation table);
 
 }  // namespace ufl::pg

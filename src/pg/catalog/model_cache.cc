@@ -37,7 +37,7 @@ class Cache {
 
   // It is loaded at its first use, and kept with the table's model.
   std::shared_ptr<const JoinedTable> FindJoined(Oid table) {
-    (void)Find(table);
+    (void)Find(table, std::set<AttrNumber>());
     const auto is_kept = [&] { return !entries_.empty() && entries_.front().table == table; };
     if (is_kept() && entries_.front().joined) return *entries_.front().joined;
     loading_ = table;

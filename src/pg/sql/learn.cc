@@ -59,6 +59,18 @@ size_t ForEachOwned(const std::vector<Oid>& tables, FunctionRef<void(Relation)> 
   });
 }
 
+// One step of learn_all. False if it would have to wait.
+bool UnlessLocked(const Arguments& arguments, FunctionRef<void(Relation)> step) {
+  RequireWritable("ufl_qa.learn_all()");
+  const Oid id = DatumGetObjectId(arguments.Get("relation"));
+  if (!Owns(id)) return true;  // It has been dropped or given away.
+  if (!Call([&] { return ConditionalLockRelationOid(id, kLearningLock); })) return false;
+  ForEachOwned({id}, [&](Relation table) {
+    if (Obstacle(table) == nullptr) step(table);
+  });
+  return true;
+}
+
 size_t BytesIn(Datum size) {
   return Call([&] { return DatumGetInt64(DirectFunctionCall1(pg_size_bytes, size)); });
 }
@@ -144,23 +156,23 @@ UFL_SQL_FUNCTION(ufl_qa_begin_learning) {
   return 0;
 }
 
-UFL_SQL_FUNCTION(ufl_qa_learn_unless_locked) {
-  RequireWritable("ufl_qa.learn_all()");
+UFL_SQL_FUNCTION(ufl_qa_mark_unless_locked) {
   const Arguments arguments(fcinfo);
-  const Oid id = DatumGetObjectId(arguments.Get("relation"));
-  if (!Owns(id)) PG_RETURN_BOOL(true);  // It has been dropped or given away.
-  if (!Call([&] { return ConditionalLockRelationOid(id, kLearningLock); })) PG_RETURN_BOOL(false);
-  ForEachOwned({id}, [&](Relation table) {
-    if (Obstacle(table) != nullptr) return;
+  PG_RETURN_BOOL(UnlessLocked(arguments, [&](Relation table) {
     const std::optional<std::string> marker = ReadMarker(table);
     TableOptions options = ParseOptions(marker.value_or(""));
     if (const auto given = arguments.Find("budget")) options.budget = BytesIn(*given);
     if (const auto given = arguments.Find("planner")) options.planner = DatumGetBool(*given);
     CheckOptions(options);
-    if (marker != FormatOptions(options)) SetMarker(id, FormatOptions(options));
-    LearnTableOrNoteFailure(table);
-  });
-  PG_RETURN_BOOL(true);
+    if (marker != FormatOptions(options))
+      SetMarker(RelationGetRelid(table), FormatOptions(options));
+  }));
+}
+
+UFL_SQL_FUNCTION(ufl_qa_learn_unless_locked) {
+  PG_RETURN_BOOL(UnlessLocked(Arguments(fcinfo), [](Relation table) {
+    if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE && ReadMarker(table)) Relearn(table);
+  }));
 }
 
 UFL_SQL_FUNCTION(ufl_qa_set_planner) {

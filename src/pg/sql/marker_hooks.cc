@@ -1,17 +1,13 @@
 // The functions behind a marker, through which the planner and ANALYZE reach this library.
 
-#include <optional>
-
-#include "pg/catalog/description.h"
-
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
-#include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 
 extern "C" {
+#include <catalog/partition.h>
 #include <catalog/pg_inherits.h>
 #include <commands/progress.h>
 #include <commands/vacuum.h>
@@ -54,22 +50,20 @@ void LearnTableUnderAnalysis() {
   if (!OidIsValid(id)) return;
   const OpenRelation table(id, NoLock);
   if (!table || RelationUsesLocalBuffers(table.get()) || !ReadMarker(table.get())) return;
-  const std::optional<Description> before = Description::Read(id);
-  const std::vector<Oid> refreshed = RefreshJoinsIfChanged(table.get());
-  LearnTableOrNoteFailure(table.get());
-  ShrinkToBudgets(refreshed);
-  if (!before || !before->has_model()) ShrinkSiblings(table.get());
+  Relearn(table.get());
 }
 
-// The command keeps only its name, and the user's search path is gone by now. But of the partitions
-// with that name, it is the one that the command has locked.
-Oid FindAttached(Oid parent, const RangeVar& name) {
+// The command keeps only its name, and the user's search path is gone by now. But it has locked no
+// other partition, save the default one.
+Oid FindAttached(Oid parent, const PartitionCmd& command) {
+  const Oid fallback = Call([&] { return get_default_partition_oid(parent); });
+  if (command.bound->is_default) return fallback;
   List* partitions = Call([&] { return find_inheritance_children(parent, NoLock); });
   for (int i = 0; i < list_length(partitions); ++i) {
     const Oid id = list_nth_oid(partitions, i);
-    const char* own = Call([&] { return get_rel_name(id); });
-    if (own != nullptr && strcmp(own, name.relname) == 0 && HoldsLockOn(id, AccessExclusiveLock))
-      return id;
+    if (id == fallback || !HoldsLockOn(id, AccessExclusiveLock)) continue;
+    const char* name = Call([&] { return get_rel_name(id); });
+    if (name != nullptr && strcmp(name, command.name->relname) == 0) return id;
   }
   return InvalidOid;
 }
@@ -100,7 +94,7 @@ UFL_SQL_FUNCTION(ufl_qa_attached_by) {
     const auto* change = As<AlterTableCmd>(step->parsetree);
     if (change->subtype != AT_AttachPartition) continue;
     PG_RETURN_OID(
-        FindAttached(command->d.alterTable.objectId, *As<PartitionCmd>(change->def)->name));
+        FindAttached(command->d.alterTable.objectId, *As<PartitionCmd>(change->def)));
   }
   PG_RETURN_NULL();
 }

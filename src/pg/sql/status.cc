@@ -9,6 +9,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
+#include "pg/catalog/options.h"
 #include "pg/catalog/tuning.h"
 #include "pg/sql/status.h"
 
@@ -40,7 +41,9 @@ Condition ConditionOf(Relation table, const Description& description) {
 }  // namespace
 
 void AddStatus(Relation table, ResultRows& result) {
-  if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || !ReadMarker(table)) return;
+  const std::optional<std::string> marker = ReadMarker(table);
+  if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || !marker) return;
+  const Cell planner = Cell::Of(BoolGetDatum(AllowsPlanner(*marker)));
   const Cell relation = Cell::Of(ObjectIdGetDatum(RelationGetRelid(table)));
   const std::optional<Description> found = Description::Read(RelationGetRelid(table));
   const Cell joins = Cell::Of(TextArrayDatum(DescribeJoins(RelationGetRelid(table))));
@@ -53,6 +56,7 @@ void AddStatus(Relation table, ResultRows& result) {
                        join_bytes,
                        Cell::Of(TextArrayDatum({})),
                        joins,
+                       planner,
                        {}});
   }
   const Description& description = *found;
@@ -65,7 +69,7 @@ void AddStatus(Relation table, ResultRows& result) {
       {relation, condition.state, Cell(description->learned_at()), condition.changed_fraction,
        static_cast<int64_t>(description.StoredBytes() + WorkloadBytes(RelationGetRelid(table))) +
            join_bytes,
-       Cell::Of(TextArrayDatum(members)), joins,
+       Cell::Of(TextArrayDatum(members)), joins, planner,
        description->note() != nullptr ? Cell(description->note()->str()) : Cell()});
 }
 
