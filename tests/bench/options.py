@@ -2,6 +2,7 @@
 
 import argparse
 import math
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,8 @@ SUITES = {
     "models": "penalties, folds, selection, prediction and 10,000 groups",
     "planner": "what learned estimates cost: learning, planning, pgbench and memory",
     "clauses": "estimates of expressions, patterns, jsonb and pairs of columns",
+    "counts": "approx_count on 30M rows, learned or not, beside EXPLAIN and TABLESAMPLE",
+    "intervals": "how often count_detail's intervals miss, fresh and stale",
 }
 # These need data that cannot be generated.
 BASKET_SUITES = {
@@ -22,6 +25,8 @@ BASKET_SUITES = {
     "paper": "on --web and --quest: the model-averaging paper's protocol and figures",
     "census": "on --census: the planner's error in 128 kB",
     "flights": "on --flights: the planner's error and time in the default budget",
+    "flight_counts": "on --flights: approx_count's error, time and intervals",
+    "join_counts": "on --travel: exact counts of joins, and the synopses' intervals",
 }
 # This needs a browser, and runs only when it is named.
 BROWSER_SUITES = {"workbench": "from a change on the Models screen to its answer"}
@@ -47,6 +52,7 @@ class Options:
     quest: Path | None
     census: Path | None
     flights: Path | None
+    travel: Path | None
     splits: int
     figures: Path
 
@@ -74,7 +80,7 @@ def make_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
         description="Times ufl_qa beside count(*) and its peers, and prints one table of ratios.",
-        epilog="suites:\n" + "\n".join(f"  {name:10}{about}" for name, about in ALL_SUITES.items()),
+        epilog="suites:\n" + "\n".join(f"  {name:15}{about}" for name, about in ALL_SUITES.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
@@ -94,6 +100,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--quest", type=data_folder, metavar="FOLDER", help="the same with the Quest data")
     add("--census", type=data_folder, metavar="FOLDER", help="the same, and workload/filters.csv")
     add("--flights", type=data_folder, metavar="FOLDER", help="the same with nycflights13")
+    add("--travel", type=data_folder, metavar="FOLDER", help="Travel Stack Exchange, and workload/")
     add("--splits", type=int, default=25, help="for paper: random splits of the data (25)")
     add("--figures", type=Path, default=FIGURES, metavar="FOLDER", help="for paper (build/figures)")
     return parser
@@ -104,10 +111,11 @@ def parse_options() -> Options:
     given = parser.parse_intermixed_args()
     folders = {"stack": given.web, "paper": given.web or given.quest}
     folders |= {"census": given.census, "flights": given.flights}
+    folders |= {"flight_counts": given.flights, "join_counts": given.travel}
     if unknown := [name for name in given.suites if name not in ALL_SUITES]:
         parser.error(f"no suite {unknown[0]}; there are {', '.join(ALL_SUITES)}")
     if starved := [name for name in given.suites if name in folders and not folders[name]]:
-        option = starved[0] if starved[0] in vars(given) else "web"
+        option = re.findall(r"--(\w+)", BASKET_SUITES[starved[0]])[0]
         parser.error(f"the suite {starved[0]} needs --{option}")
     if min(given.runs, given.splits) < 1:
         parser.error("--runs and --splits must be at least 1")

@@ -190,3 +190,9 @@ def test_a_function_in_a_sampled_query_may_count_too(db):
 def test_the_sampling_method_is_not_for_users(db):
     with pytest.raises(psycopg2.errors.Error):
         db.run("SELECT * FROM events TABLESAMPLE ufl_qa.chosen_pages (1)")
+
+
+def test_a_selective_index_counts(db):
+    db.run("CREATE INDEX ON events (person); SELECT ufl_qa.learn('events', clusters => 2)")
+    assert honest_method(db, "SELECT * FROM events WHERE person <= 5 AND kind < 9") == "count"
+    assert honest_method(db, "SELECT * FROM events WHERE person < 999 AND kind < 9") == "model"

@@ -17,7 +17,9 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
+// The errors have long tails, and some remain where the synopses see none.
 constexpr double kStandardErrors = 3;
+constexpr double kLeastLogError = 0.004;
 // Synopses are only of tables that can be read in a moment, so a vaguer answer is not worth having.
 constexpr double kMostDefaultFactor = 2;
 
@@ -44,7 +46,7 @@ bool AskJoinSynopses(Task& task) {
   const auto& [root, window] = task.planned_rows();
   const std::optional<JoinModelCount> join = CountJoinBySynopses(root);
   if (!join || join->estimate >= 0x1p63 || !AreUnchanged(join->tables)) return false;
-  const double factor = std::exp(kStandardErrors * join->log_error);
+  const double factor = std::exp(kStandardErrors * std::hypot(join->log_error, kLeastLogError));
   const count::Bounds rows =
       window.Keep({join->estimate, join->estimate / factor, join->estimate * factor});
   return task.Offer(rows, "synopsis") && rows.high <= kMostDefaultFactor * rows.estimate;

@@ -1,0 +1,1 @@
+"""What the suites for approx_count share."""
