@@ -168,7 +168,7 @@ def test_predict_takes_typed_and_uploaded_rows_and_saves(page, shop, database, t
     assert 'invalid input syntax for type numeric: "ten"' in page.error("Predictions")
 
     file = tmp_path / "offers.csv"
-    rows = "=1+1;10,0;MALL;2\r\n" * 24 + "last;1;tent;0\r\n"
+    rows = "=1+1;10,0;MALL;2\r\n" * 14 + "last;1;tent;0\r\n"
     file.write_text(f"Offers\r\n\r\nRemark;Price;Kind;Discount\r\n{rows}", encoding="utf-8-sig")
     page.upload(file)
     page.press("Next")
@@ -177,7 +177,7 @@ def test_predict_takes_typed_and_uploaded_rows_and_saves(page, shop, database, t
     downloaded = page.downloads / "predictions.csv"
     text = page.until(lambda: downloaded.exists() and downloaded.read_text("utf-8-sig"))
     first, *_, last = lines = list(csv.DictReader(io.StringIO(text)))
-    assert len(lines) == 25
+    assert len(lines) == 15
     assert float(first["predicted_units"]) == pytest.approx(expected)
     assert float(first["low"]) < expected < float(first["high"])
     assert (first["remark"], last["predicted_units"]) == ("'=1+1", "")

@@ -10,7 +10,7 @@ import { Upload } from "../parts/upload.js";
 
 const { useState } = React;
 
-const PAGE = 20;
+const PAGE = 10;
 
 /**
  * @param {string} name
