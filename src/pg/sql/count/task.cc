@@ -36,7 +36,7 @@ const Shape& Task::shape() {
 
 const Task::PlannedRows& Task::planned_rows() {
   if (planned_rows_) return *planned_rows_;
-  PlannedRows& rows = planned_rows_.emplace();
+  PlannedRows& rows = planned_rows_.emplace(PlannedRows{});
   if (counting_.rows == nullptr) return rows;
   if (Call([&] { return HasWindow(counting_.rows); }) && shape().rows != nullptr &&
       shape().keys == NIL) {
