@@ -44,10 +44,13 @@ def around_rows(db: Database, table: str, columns: list[str], count: int) -> Wor
     draw = random.Random(1)
     names = [identifier(column) for column in columns]
     rows = some_rows(db, table, names)
-    (types,) = db.run(f"SELECT {', '.join(f'pg_typeof({n})::text' for n in names)} FROM {table} LIMIT 1")
+    (types,) = db.run(
+        f"SELECT {', '.join(f'pg_typeof({n})::text' for n in names)} FROM {table} LIMIT 1"
+    )
     ordered = [
         db.column(
-            f"SELECT v FROM unnest(%s::text[]) v WHERE v IS NOT NULL ORDER BY v::{kind}", list(values)
+            f"SELECT v FROM unnest(%s::text[]) v WHERE v IS NOT NULL ORDER BY v::{kind}",
+            list(values),
         )
         for kind, values in zip(types, zip(*rows, strict=True), strict=True)
     ]
@@ -103,7 +106,14 @@ def added_seconds(ours: list[Planned], stock: list[Planned]) -> list[float]:
     return [a.seconds - b.seconds for a, b in zip(ours, stock, strict=True)]
 
 
-def judge(run: Run, db: Database, case: str, workload: Workload, limits: dict[int, float | None], time_target: float | None = 1) -> None:
+def judge(
+    run: Run,
+    db: Database,
+    case: str,
+    workload: Workload,
+    limits: dict[int, float | None],
+    time_target: float | None = 1,
+) -> None:
     """Adds a row for the q-error at each rank, for the worse estimates, and for the time added."""
     ours, stock = plan_both_ways(db, workload.queries())
     our_errors, stock_errors = (q_errors(planned, workload.truths) for planned in (ours, stock))
@@ -115,8 +125,12 @@ def judge(run: Run, db: Database, case: str, workload: Workload, limits: dict[in
     worse = sum(a > 2 * b for a, b in zip(our_errors, stock_errors, strict=True))
     share = Figure(100 * worse / len(ours), "%")
     case_worse = f"{case}, over twice as wrong as PostgreSQL"
-    run.report.add(Row(case_worse, "a fixed limit", share, MOST_WORSE, 1, f"{worse} of {len(ours)}"))
+    run.report.add(
+        Row(case_worse, "a fixed limit", share, MOST_WORSE, 1, f"{worse} of {len(ours)}")
+    )
     added = added_seconds(ours, stock)
     median, tail = Figure(statistics.median(added)), Figure(percentile(added, 99))
     case_time = f"{case}, planning time added"
-    run.report.add(Row(case_time, "a fixed limit", median, Figure(100e-6), time_target, f"p99 {tail}"))
+    run.report.add(
+        Row(case_time, "a fixed limit", median, Figure(100e-6), time_target, f"p99 {tail}")
+    )

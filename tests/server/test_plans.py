@@ -79,7 +79,9 @@ def test_few_rows_are_found_by_an_index(db, learn, query):
 def test_many_rows_are_read_in_sequence(db, learn):
     learn("(a, b, c)")
     db.run("SET enable_bitmapscan = off")
-    assert_better(db, "SELECT * FROM t WHERE a < 12 AND b < 12 AND c < 12", "Index Scan", "Seq Scan")
+    assert_better(
+        db, "SELECT * FROM t WHERE a < 12 AND b < 12 AND c < 12", "Index Scan", "Seq Scan"
+    )
 
 
 def test_an_index_alone_answers(db, learn):

@@ -22,7 +22,9 @@ def measure(run: Run) -> None:
     workload = Workload("census", filters, [int(query["true_count"]) for query in queries])
     with run.database("Census") as db:
         load_folder(db, folder)
-        names = "SELECT attname FROM pg_attribute WHERE attrelid = 'census'::regclass AND attnum > 0"
+        names = (
+            "SELECT attname FROM pg_attribute WHERE attrelid = 'census'::regclass AND attnum > 0"
+        )
         for column in db.column(names):
             if not any(column in where for where in filters):
                 db.run(f"ALTER TABLE census DROP {column}")

@@ -71,7 +71,9 @@ def measure(run: Run) -> None:
         draw = random.Random(1)
         for kind, forms in KINDS.items():
             filters = [
-                draw.choice(forms).format_map(dict(zip(VALUES, map(literal, map(str, row)), strict=True)))
+                draw.choice(forms).format_map(
+                    dict(zip(VALUES, map(literal, map(str, row)), strict=True))
+                )
                 for row in draw.choices(rows, k=run.scaled(200, least=10))
             ]
             workload = counted(db, "tickets", filters)

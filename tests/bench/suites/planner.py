@@ -32,9 +32,13 @@ def measure_first_query(run: Run, db: Database, case: str, queries: list[str]) -
         with closing(Database(db.name)) as session:
             return session.timed(f"EXPLAIN {query}")[0]
 
-    added = [first(q) - first(q.replace(table, "plain", 1)) for q in queries[: run.scaled(SESSIONS, 3)]]
+    added = [
+        first(q) - first(q.replace(table, "plain", 1)) for q in queries[: run.scaled(SESSIONS, 3)]
+    ]
     median = Figure(statistics.median(added))
-    run.report.add(Row(f"{case}, added to a session's first query", "a fixed limit", median, Figure(2e-3), 1))
+    run.report.add(
+        Row(f"{case}, added to a session's first query", "a fixed limit", median, Figure(2e-3), 1)
+    )
 
 
 def measure_orders(run: Run) -> None:
@@ -48,7 +52,9 @@ def measure_orders(run: Run) -> None:
         judge(run, db, case, workload, {50: None, 95: None, 99: None})
         look_ups = [f"SELECT * FROM orders WHERE id = {key}" for key in range(run.scaled(5000, 20))]
         added = Figure(1e6 * statistics.median(added_seconds(*plan_both_ways(db, look_ups))), "µs")
-        run.report.add(Row("A key look-up, planning time added", "a fixed limit", added, Figure(2, "µs"), 1))
+        run.report.add(
+            Row("A key look-up, planning time added", "a fixed limit", added, Figure(2, "µs"), 1)
+        )
         measure_first_query(run, db, case, workload.queries())
         db.run(f"INSERT INTO orders SELECT -id, {', '.join(COLUMNS)} FROM orders WHERE id % 10 = 0")
         measure_first_query(run, db, "Those and a tenth more", workload.queries())
@@ -60,7 +66,12 @@ def measure_orders(run: Run) -> None:
 
 def measure_pgbench(run: Run) -> None:
     def latency(db: Database) -> float:
-        command = ("pgbench", "--select-only", "--no-vacuum", f"--transactions={run.scaled(20_000, 50)}")
+        command = (
+            "pgbench",
+            "--select-only",
+            "--no-vacuum",
+            f"--transactions={run.scaled(20_000, 50)}",
+        )
         report = run_program(*command, env=db.environment)
         return 1 / float(re.findall(r"tps = ([\d.]+)", report)[0])
 
@@ -72,8 +83,12 @@ def measure_pgbench(run: Run) -> None:
             learned = latency(db)
             db.run("SELECT ufl_qa.forget()")
             rounds.append((learned, latency(db)))
-        ours, stock = (Figure(1e6 * statistics.median(each), "µs") for each in zip(*rounds, strict=True))
-        run.report.add(Row("pgbench -S, a transaction", "tables that are not learned", ours, stock, 1.05))
+        ours, stock = (
+            Figure(1e6 * statistics.median(each), "µs") for each in zip(*rounds, strict=True)
+        )
+        run.report.add(
+            Row("pgbench -S, a transaction", "tables that are not learned", ours, stock, 1.05)
+        )
 
 
 def measure_memory(run: Run) -> None:
@@ -89,9 +104,13 @@ def measure_memory(run: Run) -> None:
         db.run("CALL ufl_qa.learn_all()")
         stored = db.value("SELECT sum(bytes) FROM ufl_qa.status") / 2**20
         where = " AND ".join(f"{column} IS NOT NULL" for column in COLUMNS)
-        plans = "; ".join(f"EXPLAIN SELECT * FROM orders_{part} WHERE {where}" for part in range(count))
+        plans = "; ".join(
+            f"EXPLAIN SELECT * FROM orders_{part} WHERE {where}" for part in range(count)
+        )
         ours, stock = (
-            db.peak_memory(f"SET ufl_qa.cache_size = '{CACHE_MB}MB'; SET ufl_qa.enable = {enable}; {plans}")
+            db.peak_memory(
+                f"SET ufl_qa.cache_size = '{CACHE_MB}MB'; SET ufl_qa.enable = {enable}; {plans}"
+            )
             for enable in ("on", "off")
         )
         added, limit = Figure(ours.value - stock.value, "MB"), Figure(CACHE_MB, "MB")
