@@ -113,7 +113,8 @@ def test_learning_shows_its_progress_and_blocks_no_writer(db, connect):
     try:
         db.wait_until(
             """SELECT EXISTS (SELECT FROM ufl_qa.progress
-               WHERE relation = 'one'::regclass AND rows_read = 2000 AND blocks_done = blocks_total)"""
+               WHERE relation = 'one'::regclass AND rows_read = 2000
+                 AND blocks_done = blocks_total)"""
         )
         db.run("SET lock_timeout = '5s'; UPDATE one SET b = 0 WHERE a = 1")
     finally:

@@ -16,10 +16,13 @@
 namespace ufl::estimate {
 namespace {
 
-// The most of the budget that each part takes. The sample has the rest.
-constexpr double kCellsShare = 0.2;
+// The most of the budget that each part takes. The sample has the rest. Finer cells also make each
+// of its rows longer, but an array's element that has no cell is lost altogether.
+constexpr double kCellsShare = 0.125;
+constexpr double kCellsShareWithArrays = 0.2;
 constexpr double kTreeShare = 0.015;
-constexpr double kMixtureShare = 0.4;
+constexpr double kMixtureShare = 0.3;
+constexpr double kMixtureShareWithArrays = 0.4;
 constexpr double kItemsetsShare = 0.15;
 constexpr double kAskedItemsetsShare = 0.3;
 // A member then keeps only 1 / kCut of its bytes, up to twice, if the sample does more with them.
@@ -33,7 +36,7 @@ constexpr size_t kDefaultClusters = 256;
 constexpr size_t kRowsPerCluster = 32;
 // Bounds the time of EM on long arrays.
 constexpr size_t kClustersTimesBins = 8192;
-constexpr size_t kBudgetPerBin = 192;
+constexpr size_t kBudgetPerBin = 384;
 // Each backend unpacks the itemsets, and mining is slow on many rows.
 constexpr size_t kDefaultItemsets = 16'000;
 constexpr size_t kRowsTimesItemsets = 600'000'000;
@@ -55,7 +58,8 @@ class Learner {
   Learner(const TrainingRows& training, const LearnOptions& options)
       : training_(training),
         options_(options),
-        table_(CodeTable(training, Part(kCellsShare))),
+        table_(CodeTable(training,
+                         Part(training.arrays.empty() ? kCellsShare : kCellsShareWithArrays))),
         row_order_(SortByItems(table_)),
         binned_(table_, std::clamp<size_t>(options.budget / kBudgetPerBin /
                                                std::max<size_t>(table_.columns.size(), 1),
@@ -109,7 +113,8 @@ class Learner {
   }
 
   [[nodiscard]] size_t MostClusters() const {
-    const size_t affordable = Part(kMixtureShare) / BytesPerCluster(binned_) / kLanes * kLanes;
+    const double share = table_.items.empty() ? kMixtureShare : kMixtureShareWithArrays;
+    const size_t affordable = Part(share) / BytesPerCluster(binned_) / kLanes * kLanes;
     size_t useful = std::clamp<size_t>(table_.rows / kRowsPerCluster, 1,
                                        table_.width() > 1 ? kDefaultClusters : 1);
     if (!table_.items.empty()) useful = std::min(useful, kClustersTimesBins / binned_.BinsPerRow());
