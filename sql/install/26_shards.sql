@@ -20,8 +20,10 @@ CREATE FUNCTION ufl_qa.shard_sums(
   SET standard_conforming_strings = on SET array_nulls = on;
 COMMENT ON FUNCTION ufl_qa.shard_sums IS 'For a coordinator: the cofactors of this shard''s share of a source';
 
-CREATE FUNCTION ufl_qa.shard_count(source text, shipments text[]) RETURNS bigint
-  AS 'MODULE_PATHNAME', 'ufl_qa_shard_count' LANGUAGE c
+CREATE FUNCTION ufl_qa.shard_count(
+  query text, max_error float8, time_limit interval, shipments text[], params text[] DEFAULT '{}',
+  OUT estimate bigint, OUT low bigint, OUT high bigint, OUT exact boolean, OUT method text
+) AS 'MODULE_PATHNAME', 'ufl_qa_shard_count' LANGUAGE c
   SET standard_conforming_strings = on SET array_nulls = on;
 COMMENT ON FUNCTION ufl_qa.shard_count IS 'For a coordinator: the rows of this shard''s share of a source';
 

@@ -4,10 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "core/join/join_walk.h"
 #include "core/regress/value_fields.h"
 #include "core/regress/value_format.h"
-#include "pg/backend/progress.h"
 #include "pg/backend/values.h"
 #include "pg/query/cofactors/job.h"
 #include "pg/query/cofactors/packed_options.h"
@@ -19,6 +17,8 @@ extern "C" {
 #include <funcapi.h>
 #include <utils/array.h>
 #include <utils/guc.h>
+
+PGDLLEXPORT Datum ufl_qa_count_detail(PG_FUNCTION_ARGS);
 }
 
 namespace ufl::pg {
@@ -102,21 +102,10 @@ UFL_SQL_FUNCTION(ufl_qa_shard_sums) {
   return ToBase64(Format<Attempt>::ToBytes(attempt));
 }
 
+// It has the arguments and the result of count_detail too.
 UFL_SQL_FUNCTION(ufl_qa_shard_count) {
-  const Arguments arguments(fcinfo);
-  const Deliveries deliveries(arguments);
-  const ScratchContext scratch;
-  const Statement statement = ParseStatement(arguments.Text("source"));
-  const Progress progress;
-  int64_t count = 0;
-  ReadOnly([&] {
-    WithLeastCaution(statement.query, {}, [&](const Split& split) {
-      FactorizedSource source(statement, split, {});
-      count = JoinWalk(source.tree(), source.sources()).Count();
-      source.Close();
-    });
-  });
-  return Int64GetDatum(count);
+  const Deliveries deliveries((Arguments(fcinfo)));
+  return Call([&] { return ufl_qa_count_detail(fcinfo); });
 }
 
 }  // namespace ufl::pg

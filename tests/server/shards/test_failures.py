@@ -107,7 +107,7 @@ def test_the_functions_of_a_shard_refuse_nonsense(db):
         shipment = [base64.b64encode(rows).decode()]
         for call, arguments in (
             ("shard_sums(%s, %s, true, true, 9, %s)", (source, options, shipment)),
-            ("shard_count(%s, %s)", (source, shipment)),
+            ("shard_count(%s, 0, NULL, %s)", (source, shipment)),
         ):
             try:
                 db.run(f"SELECT ufl_qa.{call}", *arguments)

@@ -90,14 +90,16 @@ void Reword(const ServerError& error, const std::string& names, bool several) {
 
 }  // namespace
 
-bool IsShardScan(const ::Plan* plan) {
-  if (!IsA(plan, ForeignScan)) return false;
-  const ForeignServer* server =
-      GetForeignServer(reinterpret_cast<const ForeignScan*>(plan)->fs_server);
+bool IsShard(Oid server) {
   char* library = nullptr;
   char* handler = nullptr;
-  fmgr_symbol(GetForeignDataWrapper(server->fdwid)->fdwhandler, &library, &handler);
+  fmgr_symbol(GetForeignDataWrapper(GetForeignServer(server)->fdwid)->fdwhandler, &library,
+              &handler);
   return library != nullptr && strcmp(handler, "postgres_fdw_handler") == 0;
+}
+
+bool IsShardScan(const ::Plan* plan) {
+  return IsA(plan, ForeignScan) && IsShard(reinterpret_cast<const ForeignScan*>(plan)->fs_server);
 }
 
 List* WatchShards(PlanState* running) {

@@ -12,7 +12,8 @@ extern "C" {
 
 namespace ufl::pg {
 
-// Whether postgres_fdw runs this scan. May longjmp.
+// Whether postgres_fdw is its wrapper. These two may longjmp.
+[[nodiscard]] bool IsShard(Oid server);
 [[nodiscard]] bool IsShardScan(const ::Plan* plan);
 
 // Follows the scans of postgres_fdw in a plan that has started, and returns them. May longjmp.

@@ -15,12 +15,6 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-bool ReadsForeignTable(const PlannedStmt* plan) {
-  return std::ranges::any_of(Each<RangeTblEntry>(plan->rtable), [](auto* entry) {
-    return entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_FOREIGN_TABLE;
-  });
-}
-
 // The functions down to NameOf() may longjmp.
 
 List* Leaves(PlanState* node) {
@@ -86,6 +80,12 @@ PlannedStmt* InputParts::PlanOf(std::span<const Part* const> some) const {
     PlannedStmt* appended = WithAppended(plan, nodes);
     appended->planTree->plan_rows = rows;
     return appended;
+  });
+}
+
+bool ReadsForeignTable(const PlannedStmt* plan) {
+  return std::ranges::any_of(Each<RangeTblEntry>(plan->rtable), [](auto* entry) {
+    return entry->rtekind == RTE_RELATION && entry->relkind == RELKIND_FOREIGN_TABLE;
   });
 }
 

@@ -43,6 +43,7 @@ struct InputParts {
   std::vector<Part> parts;  // None if the input reads no shard.
 };
 
+[[nodiscard]] bool ReadsForeignTable(const PlannedStmt* plan);
 [[nodiscard]] InputParts PartsOf(PlannedStmt* plan);
 
 // The plan with these nodes, appended, in place of its own. May longjmp.

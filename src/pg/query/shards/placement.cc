@@ -109,7 +109,7 @@ void Placement::Place(double answer_bytes) {
   for (const size_t input : inputs) {
     if (input != facts_) FindCopies(input);
   }
-  std::erase_if(tasks_, [&](const Task& task) {
+  std::erase_if(tasks_, [&](const ShardTask& task) {
     const std::string why = WhyNotShipTo(task, answer_bytes);
     for (Part* part : task.parts) part->why_fetched = why;
     return !why.empty();
@@ -119,14 +119,14 @@ void Placement::Place(double answer_bytes) {
 void Placement::FormTasks() {
   for (Part& part : inputs_[facts_].parts) {
     if (!part.IsPushable()) continue;
-    const auto found = std::ranges::find_if(tasks_, [&](const Task& task) {
+    const auto found = std::ranges::find_if(tasks_, [&](const ShardTask& task) {
       return task.shard() == part.shard && task.parts.front()->types == part.types;
     });
-    Task& task = found != tasks_.end() ? *found : tasks_.emplace_back();
+    ShardTask& task = found != tasks_.end() ? *found : tasks_.emplace_back();
     task.parts.push_back(&part);
     task.fetched_bytes += FetchedBytes(part);
   }
-  for (Task& task : tasks_) {
+  for (ShardTask& task : tasks_) {
     task.queries.resize(inputs_.size());
     task.queries[facts_] = UnionOf(task.parts);
   }
@@ -152,9 +152,9 @@ void Placement::FindCopies(size_t input) {
     tasks_.front().queries[input] = own.front().sql.rows;
     return;
   }
-  std::vector<std::pair<Task*, std::string>> copies;
+  std::vector<std::pair<ShardTask*, std::string>> copies;
   std::vector<Question> questions;
-  for (Task& task : tasks_) {
+  for (ShardTask& task : tasks_) {
     if (kCostOfComparing * GuessShippedBytes(input) > task.fetched_bytes) continue;
     const std::string copy = CopyOf(input, task.shard());
     if (copy.empty()) continue;
@@ -180,7 +180,7 @@ const Shipment& Placement::Packed(size_t input) {
   return *shipment;
 }
 
-std::string Placement::WhyNotShipTo(const Task& task, double answer_bytes) {
+std::string Placement::WhyNotShipTo(const ShardTask& task, double answer_bytes) {
   constexpr const char* kFewerBytes = "that moves fewer bytes";
   std::vector<size_t> shipped;
   double guess = answer_bytes;
@@ -215,7 +215,7 @@ std::vector<Answer> Placement::Run(const std::string& function, const std::strin
                                    FunctionRef<void()> meanwhile) const {
   std::vector<Question> questions;
   size_t bytes = 0;
-  for (const Task& task : tasks_) {
+  for (const ShardTask& task : tasks_) {
     Question question{task.parts.front(), "", {0}};
     std::vector<std::string> items;
     std::vector<std::string> shipments;

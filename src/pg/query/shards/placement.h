@@ -18,7 +18,7 @@
 namespace ufl::pg {
 
 // The parts of the facts that one shard works on.
-struct Task {
+struct ShardTask {
   [[nodiscard]] const Shard& shard() const { return parts.front()->shard; }
 
   std::vector<Part*> parts;
@@ -38,7 +38,7 @@ class Placement {
   [[nodiscard]] const InputParts& PartsOf(size_t input) const { return inputs_[input]; }
   // An estimate.
   [[nodiscard]] double RowsOf(size_t input) const;
-  [[nodiscard]] std::span<const Task> tasks() const { return tasks_; }
+  [[nodiscard]] std::span<const ShardTask> tasks() const { return tasks_; }
   [[nodiscard]] const RemoteJoin& join() const { return *join_; }
   // Of an input that some task is shipped.
   [[nodiscard]] const Shipment& ShipmentOf(size_t input) const { return *shipments_[input]; }
@@ -63,7 +63,7 @@ class Placement {
   void FormTasks();
   void FindCopies(size_t input);
   [[nodiscard]] std::string CopyOf(size_t input, const Shard& shard) const;
-  [[nodiscard]] std::string WhyNotShipTo(const Task& task, double answer_bytes);
+  [[nodiscard]] std::string WhyNotShipTo(const ShardTask& task, double answer_bytes);
   [[nodiscard]] double GuessShippedBytes(size_t input) const;
   const Shipment& Packed(size_t input);
   void FetchAll(const std::string& why);
@@ -72,7 +72,7 @@ class Placement {
   std::vector<InputParts> inputs_;
   size_t facts_ = 0;
   std::optional<RemoteJoin> join_;
-  std::vector<Task> tasks_;
+  std::vector<ShardTask> tasks_;
   std::vector<std::optional<Shipment>> shipments_;
 };
 

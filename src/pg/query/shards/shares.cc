@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
-#include "core/join/join_walk.h"
 #include "pg/backend/values.h"
 #include "pg/query/cofactors/sql/sql_text.h"
+#include "pg/query/shards/counts.h"
 
 namespace ufl::pg {
 namespace {
@@ -21,7 +21,7 @@ std::string Pretty(size_t bytes) {
       BytesOf(Call([&] { return DirectFunctionCall1(pg_size_pretty, Int64GetDatum(bytes)); })));
 }
 
-std::optional<std::string> Supplies(const Placement& placement, const Task& task) {
+std::optional<std::string> Supplies(const Placement& placement, const ShardTask& task) {
   std::vector<std::string> shipped;
   std::vector<std::string> own;
   for (size_t input = 0; input < task.queries.size(); ++input) {
@@ -58,59 +58,23 @@ bool IsReadHere(const Placement& placement, size_t input) {
          !placement.Rest().empty();
 }
 
-std::vector<int64_t> CountFacts(const Placement& placement) {
-  const InputParts& facts = placement.PartsOf(placement.facts());
-  std::vector<Question> questions;
-  for (const Task& task : placement.tasks()) {
-    questions.push_back({task.parts.front(),
-                         "SELECT ufl_qa.shard_count($1, '{}')",
-                         {TextDatum(task.queries[placement.facts()])}});
-  }
-  const std::vector<Answer> answers = Ask(facts.plan, questions);
-  std::vector<int64_t> counts;
-  for (const Task& task : placement.tasks())
-    counts.push_back(CountIn(answers[counts.size()], task.shard()));
-  for (const auto& parts : placement.Rest()) {
-    int64_t& count = counts.emplace_back();
-    Execute(facts.PlanOf(parts), "", nullptr, [&](TupleTableSlot* /*row*/) { ++count; });
-  }
-  return counts;
-}
-
 std::vector<Share> DescribeFacts(const Placement& placement) {
   std::vector<Share> shares;
-  for (const Task& task : placement.tasks()) {
+  for (const ShardTask& task : placement.tasks()) {
     shares.push_back({placement.facts(), NamesOf(task.parts), "shard " + Quoted(task.shard().name),
                       Supplies(placement, task)});
   }
   for (const auto& parts : placement.Rest()) shares.push_back(ReadHere(placement.facts(), parts));
   const std::vector<int64_t> rows = CountFacts(placement);
-  const std::vector<int64_t> join_rows = CountShares(placement);
+  const std::vector<ShareCount> join_rows = CountShares(placement, 0, std::nullopt);
   for (size_t s = 0; s < shares.size(); ++s) {
     shares[s].rows = rows[s];
-    shares[s].join_rows = join_rows[s];
+    shares[s].join_rows = join_rows[s].estimate;
   }
   return shares;
 }
 
 }  // namespace
-
-std::vector<int64_t> CountShares(const Placement& placement) {
-  std::vector<int64_t> rest;
-  const std::vector<Answer> answers = placement.Run("shard_count", "", "", [&] {
-    for (const auto& parts : placement.Rest()) {
-      FactorizedSource part(placement.source(), placement.facts(),
-                            placement.PartsOf(placement.facts()).PlanOf(parts));
-      rest.push_back(JoinWalk(part.tree(), part.sources()).Count());
-      part.Close();
-    }
-  });
-  std::vector<int64_t> counts;
-  for (const Task& task : placement.tasks())
-    counts.push_back(CountIn(answers[counts.size()], task.shard()));
-  counts.insert(counts.end(), rest.begin(), rest.end());
-  return counts;
-}
 
 std::vector<Share> DescribeShares(const Placement& placement) {
   const bool is_pushed = !placement.tasks().empty();

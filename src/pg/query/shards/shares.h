@@ -11,9 +11,6 @@
 
 namespace ufl::pg {
 
-// The rows of the join for each task, and then for each list of Rest().
-[[nodiscard]] std::vector<int64_t> CountShares(const Placement& placement);
-
 // Some parts of an input, and what is done with them.
 struct Share {
   size_t input;

@@ -10,8 +10,8 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-constexpr std::array kRungs = {CountIfCheap, AskTableModels, AskJoinSynopses,
-                               SamplePages,  SampleGroups,   CountExactly};
+constexpr std::array kRungs = {AskShards,   CountIfCheap, AskTableModels, AskJoinSynopses,
+                               SamplePages, SampleGroups, CountExactly};
 
 // May longjmp.
 double ExpectedRows(PlannerInfo* root) {

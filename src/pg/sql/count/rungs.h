@@ -7,6 +7,7 @@
 
 namespace ufl::pg {
 
+bool AskShards(Task& task);
 bool CountIfCheap(Task& task);
 bool AskTableModels(Task& task);
 bool AskJoinSynopses(Task& task);

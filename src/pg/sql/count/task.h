@@ -58,6 +58,7 @@ class Task {
 
   // Keeps the narrowest of all offers. Returns whether this one meets max_error, if there is one.
   bool Offer(const count::Bounds& bounds, const char* method);
+  void SetGuess(int64_t rows) { best_ = {.estimate = rows, .method = "planner"}; }
   void SetExact(int64_t rows) { best_ = {rows, rows, rows, true, "count"}; }
 
   // Runs a part of an estimate. Returns false if time ran out, or if it failed: a query that was
