@@ -32,7 +32,7 @@ CREATE VIEW ufl_qa.markers AS
 CREATE VIEW ufl_qa.learnable_tables AS
   SELECT c.oid AS relation, c.relowner AS owner
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace
-  WHERE c.relkind IN ('r', 'm', 'p') AND c.relpersistence <> 't'
+  WHERE (c.relkind IN ('r', 'm', 'p') OR c.relkind = 'f' AND c.relispartition) AND c.relpersistence <> 't'
     AND n.nspname NOT IN ('pg_catalog', 'information_schema', 'ufl_qa')
     AND NOT EXISTS (
       SELECT FROM pg_catalog.pg_depend d

@@ -14,8 +14,7 @@ BEGIN
   ELSIF made.schema = 'ufl_qa'::regnamespace THEN
     PERFORM ufl_qa.drop_markers(made.relation, made.name);
   ELSE
-    PERFORM ufl_qa.set_marker(oid, CASE WHEN relpersistence <> 't' AND relkind <> 'f'
-                                        THEN ufl_qa.marker_options(oid) END)
+    PERFORM ufl_qa.set_marker(oid, CASE WHEN relpersistence <> 't' THEN ufl_qa.marker_options(oid) END)
     FROM pg_class WHERE oid = made.relation;
   END IF;
 END
@@ -72,7 +71,8 @@ BEGIN
                  FROM pg_event_trigger_ddl_commands()
                  WHERE NOT in_extension
                    AND (object_type = 'statistics object'
-                        OR object_type IN ('table', 'materialized view') AND schema_name <> 'pg_temp')
+                        OR object_type IN ('table', 'materialized view', 'foreign table')
+                           AND schema_name <> 'pg_temp')
                  ORDER BY is_marker DESC, objid LOOP
     IF command.is_marker THEN
       PERFORM ufl_qa.adopt_marker(command.objid);
@@ -101,7 +101,7 @@ BEGIN
       PERFORM ufl_qa.erase_orphans(NULL);
     ELSE
       PERFORM ufl_qa.erase_orphans(objid) FROM pg_event_trigger_dropped_objects()
-      WHERE object_type IN ('table', 'materialized view');
+      WHERE object_type IN ('table', 'materialized view', 'foreign table');
     END IF;
   EXCEPTION WHEN undefined_file THEN
     NULL;  -- Dropping markers is the way out for a server without the library.
@@ -111,7 +111,7 @@ $$;
 
 CREATE EVENT TRIGGER ufl_qa_after_ddl ON ddl_command_end
   WHEN TAG IN ('CREATE TABLE', 'CREATE TABLE AS', 'SELECT INTO', 'CREATE MATERIALIZED VIEW',
-               'CREATE SCHEMA', 'CREATE STATISTICS', 'ALTER TABLE')
+               'CREATE FOREIGN TABLE', 'CREATE SCHEMA', 'CREATE STATISTICS', 'ALTER TABLE')
   EXECUTE FUNCTION ufl_qa.after_ddl();
 CREATE EVENT TRIGGER ufl_qa_after_drop ON sql_drop EXECUTE FUNCTION ufl_qa.after_drop();
 ALTER EVENT TRIGGER ufl_qa_after_drop ENABLE ALWAYS;

@@ -143,6 +143,11 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
                                                      Relation table, BlockNumber pages,
                                                      const Outset& outset, Snapshot snapshot,
                                                      size_t bytes) {
+  // Nothing here shows a change to rows that are elsewhere.
+  if (IsForeign(table)) {
+    const auto no_probes = out.CreateVector(std::vector<flatbuffers::Offset<stored::Probe>>());
+    return stored::CreateBaseline(out, FileOf(table), 0, 0, 0, 0, no_probes);
+  }
   std::vector<flatbuffers::Offset<stored::Probe>> probes;
   for (const BlockNumber block :
        SpreadPages(pages, std::clamp<size_t>(bytes / kBytesPerProbe, 4, kMostProbes))) {

@@ -22,6 +22,7 @@
 #include "pg/backend/attempt.h"
 #include "pg/backend/progress.h"
 #include "pg/query/row_sample.h"
+#include "pg/query/shards/foreign_sample.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -52,7 +53,8 @@ std::vector<Oid> SiblingsOf(Relation table) {
   List* tree = Call([&] { return find_all_inheritors(llast_oid(ancestors), NoLock, nullptr); });
   for (int i = 0; i < list_length(tree); ++i) {
     const Oid member = list_nth_oid(tree, i);
-    if (Call([&] { return get_rel_relkind(member); }) == RELKIND_RELATION) leaves.push_back(member);
+    if (Call([&] { return get_rel_relkind(member); }) != RELKIND_PARTITIONED_TABLE)
+      leaves.push_back(member);
   }
   return leaves;
 }
@@ -96,14 +98,15 @@ void LearnUnder(Snapshot snapshot, Relation table, const Outset& outset) {
   const size_t rows =
       estimate::TrainingRowsWanted(options.budget, RelationGetNumberOfAttributes(table));
   estimate::FactCounter counter;
-  const RowSample sample = SampleRows(table, snapshot,
-                                      {.first_page = 0,
-                                       .end_page = pages,
-                                       .rows = rows,
-                                       .pages = std::max(kPagesToRead, rows / kMostRowsPerPage),
-                                       .specimen_bytes = 2 * options.budget,
-                                       .reports_progress = true,
-                                       .facts = &counter});
+  const SampleDesign design{.first_page = 0,
+                            .end_page = pages,
+                            .rows = rows,
+                            .pages = std::max(kPagesToRead, rows / kMostRowsPerPage),
+                            .specimen_bytes = 2 * options.budget,
+                            .reports_progress = true,
+                            .facts = &counter};
+  const RowSample sample =
+      IsForeign(table) ? SampleForeignRows(table, design) : SampleRows(table, snapshot, design);
   if (sample.training.rows == 0) return StoreNoModel(table);
 
   flatbuffers::FlatBufferBuilder out;
@@ -171,7 +174,8 @@ size_t BudgetOf(Relation table) { return OptionsOf(table, SiblingsOf(table).size
 
 void LearnTable(Relation table) {
   if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE) return;
-  if (!IsHeap(table)) throw Error(ErrorKind::kNotSupported, "only heap tables can be learned");
+  if (!IsHeap(table) && !IsForeign(table))
+    throw Error(ErrorKind::kNotSupported, "only heap tables can be learned");
   const ScratchContext scratch;
   const MemoryLimit limit(MemoryLimitBytes());
   const Progress progress;

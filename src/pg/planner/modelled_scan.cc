@@ -69,7 +69,8 @@ bool IsPlainScan(PlannerInfo* root, RelOptInfo* rel) {
   if (rel == nullptr || !IS_SIMPLE_REL(rel)) return false;
   const RangeTblEntry& entry = *root->simple_rte_array[rel->relid];
   return entry.rtekind == RTE_RELATION && !entry.inh && entry.tablesample == nullptr &&
-         (entry.relkind == RELKIND_RELATION || entry.relkind == RELKIND_MATVIEW) &&
+         (entry.relkind == RELKIND_RELATION || entry.relkind == RELKIND_MATVIEW ||
+          entry.relkind == RELKIND_FOREIGN_TABLE) &&
          !IS_DUMMY_REL(rel);
 }
 

@@ -6,6 +6,7 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/planner/bitmap_paths.h"
+#include "pg/planner/foreign_paths.h"
 #include "pg/planner/index_costs.h"
 #include "pg/planner/recording.h"
 #include "pg/planner/scan_rows.h"
@@ -60,14 +61,17 @@ std::optional<double> LearnedRows(PlannerInfo* root, RelOptInfo* rel) {
     if (IsRecorded(root)) Note(root, rel, {.reason = ModelledScan::Obstacle(root, rel)});
     return std::nullopt;
   }
+  // Nothing analyzes a foreign table by itself.
+  const bool is_foreign = rel->fdwroutine != nullptr;
+  if (is_foreign) rel->tuples = scan->table().model().table_rows();
   const ModelledScan::Estimate estimate = scan->EstimateOf(rel->baserestrictinfo);
-  const char* source = SourceOf(estimate);
+  const char* source = is_foreign && rel->baserestrictinfo == NIL ? "model" : SourceOf(estimate);
   if (IsRecorded(root)) {
     Note(root, rel,
          {source != nullptr ? source : Provenance().source,
           WhyUnread(root, rel, *scan, estimate.unread)});
   }
-  if (source == nullptr) return std::nullopt;
+  if (source == nullptr && !is_foreign) return std::nullopt;
   return clamp_row_est(rel->tuples * estimate.share * scan->StockSelectivity(estimate.unread));
 }
 
@@ -111,7 +115,9 @@ void SetRows(PlannerInfo* root, RelOptInfo* rel, double rows) {
 }
 
 bool IsEstimable(PlannerInfo* root, RelOptInfo* rel) {
-  return IsPlainScan(root, rel) && rel->baserestrictinfo != NIL && !IsKeyLookUp(root, rel);
+  if (!IsPlainScan(root, rel)) return false;
+  if (rel->fdwroutine != nullptr) return TakesLearnedRows(root, rel);
+  return rel->baserestrictinfo != NIL && !IsKeyLookUp(root, rel);
 }
 
 }  // namespace
@@ -124,14 +130,16 @@ bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built) {
       if (IsRecorded(root) && IsPlainScan(root, rel)) {
         NoteEstimate(
             root, rel,
-            {.reason = rel->baserestrictinfo == NIL ? "It has no filter of its own."
-                                                    : "A unique key gives at most one row."});
+            {.reason = rel->fdwroutine != nullptr     ? "Its wrapper or its server estimates it."
+                       : rel->baserestrictinfo == NIL ? "It has no filter of its own."
+                                                      : "A unique key gives at most one row."});
       }
       continue;
     }
     const std::optional<double> rows = Enter([&] { return LearnedRows(root, rel); });
     if (!rows) continue;
     SetRows(root, rel, *rows);
+    if (rel->fdwroutine != nullptr) ResizeForeignTable(root, rel);
     UseLearnedIndexCosts(rel);
     changed_built |= rel == built;
   }
@@ -139,11 +147,12 @@ bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built) {
 }
 
 void SetLearnedPaths(PlannerInfo* root, RelOptInfo* rel, bool are_stale) {
+  if (are_stale && rel->fdwroutine != nullptr) return RebuildForeignPaths(root, rel);
   if (are_stale || MayCombineBitmaps(rel)) RebuildPaths(root, rel);
 }
 
 void SetParameterizedRows(PlannerInfo* root, RelOptInfo* rel) {
-  if (rel->ppilist == NIL || !IsEstimable(root, rel)) return;
+  if (rel->ppilist == NIL || rel->fdwroutine != nullptr || !IsEstimable(root, rel)) return;
   const auto selectivity = [&](List* clauses) {
     return clauselist_selectivity(root, clauses, static_cast<int>(rel->relid), JOIN_INNER, nullptr);
   };

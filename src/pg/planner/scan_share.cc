@@ -108,6 +108,7 @@ double ModelledScan::Selectivity(const estimate::Predicate& rows, List* clauses,
   if (share == 0) share = model.UnseenShare();
   const double learned_pages = table_->description()->baseline()->pages();
   const double pages = rel_->pages;
+  if (rel_->fdwroutine != nullptr) return share;
   if (pages <= std::max(learned_pages, kAssumedPages)) {
     if (!AsksForNewValues(rows, model)) return share;
     // New rows can fill free space, where only the counters show them.

@@ -17,7 +17,10 @@ namespace ufl::pg {
 
 bool IsHeap(Relation relation) { return relation->rd_tableam == GetHeapamTableAmRoutine(); }
 
+bool IsForeign(Relation relation) { return relation->rd_rel->relkind == RELKIND_FOREIGN_TABLE; }
+
 BlockNumber PageCount(Relation relation) {
+  if (IsForeign(relation)) return 0;
   return Call([&] { return RelationGetNumberOfBlocks(relation); });
 }
 

@@ -17,6 +17,7 @@ extern "C" {
 namespace ufl::pg {
 
 [[nodiscard]] bool IsHeap(Relation relation);
+[[nodiscard]] bool IsForeign(Relation relation);
 [[nodiscard]] BlockNumber PageCount(Relation relation);
 
 // Cuts the table into `wanted` equal parts and draws a page from each, always the same ones.

@@ -7,6 +7,7 @@
 #include <random>
 #include <span>
 
+#include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
 #include "pg/backend/progress.h"
 #include "pg/backend/versions.h"
@@ -23,6 +24,14 @@ namespace {
 
 constexpr size_t kMostValueBytes = 256 << 20;
 constexpr size_t kMostSpecimenBytes = 64 << 20;
+
+Vector<uint32_t> SpecimenOfEachRow(size_t rows) {
+  const Vector<uint32_t> order = estimate::ShuffledRows(rows);
+  Vector<uint32_t> specimen_of_row(rows);
+  for (uint32_t specimen = 0; specimen < rows; ++specimen)
+    specimen_of_row[order[specimen]] = specimen;
+  return specimen_of_row;
+}
 
 class Sampler {
  public:
@@ -58,10 +67,7 @@ class Sampler {
   // Knuth's selection sampling: every set of `wanted` of the `available` rows is equally likely.
   void Draw(std::span<const BlockNumber> blocks, uint64_t available, uint64_t wanted) {
     std::mt19937_64 random(available);
-    const Vector<uint32_t> order = estimate::ShuffledRows(wanted);
-    Vector<uint32_t> specimen_of_row(wanted);
-    for (uint32_t specimen = 0; specimen < wanted; ++specimen)
-      specimen_of_row[order[specimen]] = specimen;
+    const Vector<uint32_t> specimen_of_row = SpecimenOfEachRow(wanted);
     for (size_t i = 0; i < blocks.size(); ++i) {
       const ScratchContext detoasted;
       HeapPage page = Read(blocks, i);
@@ -74,6 +80,17 @@ class Sampler {
       StayWithinMemory();
     }
     if (rows_ != wanted) specimens_.clear();  // The model would shuffle them otherwise.
+  }
+
+  void Take(std::span<const HeapTuple> rows) {
+    const Vector<uint32_t> specimen_of_row = SpecimenOfEachRow(rows.size());
+    for (HeapTuple row : rows) {
+      Poll();
+      const uint32_t specimen = specimen_of_row[rows_];
+      Add(*row, specimen);
+      if (facts_ != nullptr) AddFacts(specimen, rows.size());
+      if (rows_ % MaxHeapTuplesPerPage == 0) StayWithinMemory();
+    }
   }
 
   void Take(const ChosenRows& chosen) {
@@ -199,6 +216,17 @@ RowSample SampleRows(Relation relation, Snapshot snapshot, const SampleDesign& d
                    .columns = sampler.TakeColumns(),
                    .specimens = sampler.TakeSpecimens(),
                    .table_rows_error = StandardError(counts, rows_per_page, pages)};
+  RankColumns(sample);
+  return sample;
+}
+
+RowSample TakeRows(Relation table, std::span<const HeapTuple> rows, double table_rows,
+                   const SampleDesign& design) {
+  Sampler sampler(table, InvalidSnapshot, design);
+  sampler.Take(rows);
+  RowSample sample{.training = {sampler.rows(), table_rows, sampler.rows()},
+                   .columns = sampler.TakeColumns(),
+                   .specimens = sampler.TakeSpecimens()};
   RankColumns(sample);
   return sample;
 }

@@ -45,6 +45,10 @@ struct SampleDesign {
 [[nodiscard]] RowSample SampleRows(Relation relation, Snapshot snapshot,
                                    const SampleDesign& design);
 
+// From rows that someone else drew at random. The design's pages play no part. Throws.
+[[nodiscard]] RowSample TakeRows(Relation table, std::span<const HeapTuple> rows, double table_rows,
+                                 const SampleDesign& design);
+
 // Some rows of a table, or of one of its partitions, in the order of their places.
 struct ChosenRows {
   Relation relation;

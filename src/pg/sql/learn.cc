@@ -11,6 +11,7 @@
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
+#include "pg/query/heap_page.h"
 #include "pg/sql/status.h"
 
 extern "C" {
@@ -25,7 +26,8 @@ namespace {
 // Why the table cannot be learned, or null.
 const char* Obstacle(Relation table) {
   const char kind = table->rd_rel->relkind;
-  if (kind != RELKIND_RELATION && kind != RELKIND_MATVIEW && kind != RELKIND_PARTITIONED_TABLE) {
+  if (kind != RELKIND_RELATION && kind != RELKIND_MATVIEW && kind != RELKIND_PARTITIONED_TABLE &&
+      !IsForeign(table)) {
     return "Only tables and materialized views have rows to learn.";
   }
   if (table->rd_rel->relpersistence == RELPERSISTENCE_TEMP) return "It is temporary.";

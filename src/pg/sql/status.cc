@@ -31,6 +31,7 @@ struct Condition {
 Condition ConditionOf(Relation table, const Description& description) {
   if (description->failed()) return {"failed"};
   if (!description.has_model()) return {"empty"};
+  if (IsForeign(table)) return {"foreign"};
   if (!HoldsLearnedRows(table, *description->baseline())) return {"stale", 1};
   if (WasRewritten(table, *description->baseline())) return {"rewritten"};
   const double changed =
