@@ -3,6 +3,7 @@
 import math
 import random
 import statistics
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bench.database import Database, identifier, literal
@@ -33,7 +34,7 @@ def counted(db: Database, table: str, filters: list[str]) -> Workload:
     return Workload(table, filters, truths)
 
 
-def some_rows(db: Database, table: str, outputs: list[str]) -> list[tuple[str | None, ...]]:
+def some_rows(db: Database, table: str, outputs: Sequence[str]) -> list[tuple[str | None, ...]]:
     """The same ones on every run, as texts."""
     texts = ", ".join(f"({output})::text" for output in outputs)
     return db.run(f"SELECT {texts} FROM {table} t ORDER BY md5(t::text) LIMIT {ROWS_TO_DRAW_FROM}")
