@@ -29,17 +29,17 @@ CREATE VIEW ufl_qa.guessed_joins AS
            replace(lower(a.attname::text), '_', '') AS spelling
     FROM ufl_qa.joinable_tables t JOIN pg_catalog.pg_attribute a ON a.attrelid = t.relation
     WHERE a.attnum > 0 AND NOT a.attisdropped
-  ), unique_keys AS (
+  ), unique_keys AS MATERIALIZED (
     SELECT DISTINCT i.indrelid AS relation, (i.indkey::int2[])[0:i.indnkeyatts - 1] AS numbers
     FROM pg_catalog.pg_index i
     WHERE i.indisunique AND i.indpred IS NULL AND i.indexprs IS NULL
-  ), nouns AS (
+  ), nouns AS MATERIALIZED (
     -- The table's name, whole and without its prefixes, and what its singular may be.
     SELECT DISTINCT t.relation, regexp_replace(replace(stem, '_', ''), ending || '$', mended) AS noun
     FROM ufl_qa.joinable_tables t,
          unnest(ARRAY[lower(t.name::text), regexp_replace(lower(t.name::text), '^[^_]*_', '')]) stem,
          (VALUES ('', ''), ('s', ''), ('es', ''), ('ies', 'y')) plural (ending, mended)
-  ), targets AS (
+  ), targets AS MATERIALIZED (
     -- The names by which other tables may refer to a column.
     SELECT DISTINCT c.relation, c.schema, c.owner, c.number, known_as, says_table
     FROM columns c JOIN nouns n USING (relation)
@@ -48,7 +48,7 @@ CREATE VIEW ufl_qa.guessed_joins AS
                       c.word IN (noun, noun || 'id', noun || 'key', noun || 'code') AS says_table) kind,
       unnest(CASE WHEN is_plain THEN ARRAY[noun || c.word, noun] ELSE ARRAY[c.word, c.spelling] END) known_as
     WHERE u.relation IS NOT NULL OR says_table OR c.word = 'id'
-  ), endings AS (
+  ), endings AS MATERIALIZED (
     -- owner_user_id may refer to users.
     SELECT c.*, ending
     FROM columns c,
