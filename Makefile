@@ -76,6 +76,11 @@ $(DATA_built): $(sort $(wildcard sql/install/*.sql))
 build/unit_tests: $(CORE_OBJECTS) $(UNIT_OBJECTS)
 	$(CXX) $^ -o $@ -lgtest -lgtest_main -lrapidcheck -pthread
 
+# Only scripts/bench loads this.
+build/true_counts.so: LAYER_FLAGS = $(SERVER_FLAGS)
+build/true_counts.so: $(SERVER_BUILD)/tests/bench/true_counts.o build/server
+	$(CXX) -shared $< -o $@
+
 build/fuzz/%: CXX = clang++-16
 build/fuzz/%: OPTIMIZE = -O1 -g1 -D_GLIBCXX_ASSERTIONS -fsanitize=fuzzer,address,undefined \
 	-fno-sanitize-recover=all

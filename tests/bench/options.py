@@ -19,6 +19,7 @@ SUITES = {
     "clauses": "estimates of expressions, patterns, jsonb and pairs of columns",
     "counts": "approx_count on 30M rows, learned or not, beside EXPLAIN and TABLESAMPLE",
     "intervals": "how often count_detail's intervals miss, fresh and stale",
+    "joins": "queries under three kinds of estimate, on a star, --travel and --cases",
 }
 # These need data that cannot be generated.
 BASKET_SUITES = {
@@ -54,6 +55,8 @@ class Options:
     census: Path | None
     flights: Path | None
     travel: Path | None
+    cases: Path | None
+    most_rows: float
     splits: int
     figures: Path
 
@@ -102,6 +105,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--census", type=data_folder, metavar="FOLDER", help="the same, and workload/filters.csv")
     add("--flights", type=data_folder, metavar="FOLDER", help="the same with nycflights13")
     add("--travel", type=data_folder, metavar="FOLDER", help="Travel Stack Exchange, and workload/")
+    add("--cases", type=Path, metavar="FOLDER", help="for joins: scripts that list their queries")
+    add("--most-rows", type=positive, default=1e8, help="for joins: skips larger ones (1e8)")
     add("--splits", type=int, default=25, help="for paper: random splits of the data (25)")
     add("--figures", type=Path, default=FIGURES, metavar="FOLDER", help="for paper (build/figures)")
     return parser
@@ -125,6 +130,8 @@ def parse_options() -> Options:
     if len({value is None for value in (given.csv, given.source, given.label)}) > 1:
         parser.error("--csv, --source and --label go together")
     given.suites = given.suites or [name for name, folder in folders.items() if folder]
+    if given.cases and "joins" not in given.suites:
+        given.suites.append("joins")
     if given.csv:
         given.suites.append("folder")
     given.suites = given.suites or list(SUITES)

@@ -37,7 +37,9 @@ void ForgetWith(PlannerInfo* root) {
 }  // namespace
 
 JoinGraph::JoinGraph(JoinShape shape, Purpose purpose)
-    : shape_(std::move(shape)), places_(shape_.tables.size()) {
+    : shape_(std::move(shape)),
+      known_rows_(Call([] { return KnownRowsHook(); })),
+      places_(shape_.tables.size()) {
   for (RelOptInfo* rel : shape_.tables) inputs_.emplace_back(shape_.root, rel, purpose);
   if (std::ranges::count(inputs_, nullptr, &JoinInput::obstacle) < 2) return;
   shape_.ReadConditions();
@@ -65,8 +67,7 @@ void JoinGraph::SeedClauses() {
   for (const KeyEdge& edge : edges_) {
     if (edge.special != kNone || !seeded.insert(edge.tables()).second) continue;
     const auto [left, right] = std::pair(edge.left.table, edge.right.table);
-    const double selectivity =
-        clamp_row_est(RowsOf(edge)) / (shape_.tables[left]->rows * shape_.tables[right]->rows);
+    const double selectivity = clamp_row_est(RowsOf(edge)) / (Rows(Only(left)) * Rows(Only(right)));
     for (List* clauses : {shape_.Equalities(left, right), shape_.Equalities(right, left)}) {
       for (RestrictInfo* clause : Each<RestrictInfo>(clauses)) {
         if (std::ranges::any_of(edge.pairs, [&](JoinShape::Pair pair) {
@@ -97,6 +98,11 @@ double JoinGraph::LogErrorOf(const Cover::Tree& tree) {
 }
 
 double JoinGraph::RowsOf(const KeyEdge& edge) {
+  // What is known of two tables is for the join that the query has between them.
+  const bool is_inner = std::ranges::none_of(shape_.specials, [&](const JoinShape::Special& join) {
+    return join.IsDoneIn(edge.tables());
+  });
+  if (const auto known = is_inner ? Known(edge.tables()) : std::nullopt) return *known;
   return RowsOf(Cover::Tree{{{edge.left, edge.right}}, edge.left.table});
 }
 
@@ -105,11 +111,19 @@ double JoinGraph::MatchesOf(const KeyEdge& edge) {
 }
 
 std::optional<double> JoinGraph::LearnedRows(TableSet tables) {
+  if (const std::optional<double> known = Known(tables)) return known;
   const auto is_inside = [&](const KeyEdge& edge) { return Within(edge.tables(), tables); };
   return std::ranges::any_of(edges_, is_inside) ? std::optional(Rows(tables)) : std::nullopt;
 }
 
+std::optional<double> JoinGraph::Known(TableSet tables) const {
+  if (known_rows_ == nullptr) return std::nullopt;
+  const double rows = Call([&] { return known_rows_(shape_.root, shape_.RelidsOf(tables)); });
+  return rows >= 0 ? std::optional(rows) : std::nullopt;
+}
+
 double JoinGraph::Rows(TableSet tables) {
+  if (const std::optional<double> known = Known(tables)) return *known;
   if (std::has_single_bit(tables)) return shape_.tables[std::countr_zero(tables)]->rows;
   if (const auto found = rows_.find(tables); found != rows_.end()) return found->second;
   Cover cover(shape_, edges_, tables);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "pg/planner/joins/cover.h"
+#include "pg/planner/joins/known_rows.h"
 
 namespace ufl::pg {
 
@@ -24,7 +25,9 @@ class JoinGraph {
   [[nodiscard]] std::span<const JoinInput> inputs() const { return inputs_; }
   [[nodiscard]] std::span<const KeyEdge> edges() const { return edges_; }
 
-  // Nothing if the synopses know none of the joins between these tables.
+  // Of one table or several.
+  [[nodiscard]] double Rows(TableSet tables);
+  // The same, but nothing if the synopses know none of the joins between these tables.
   [[nodiscard]] std::optional<double> LearnedRows(TableSet tables);
   // Of an inner join by this edge alone.
   [[nodiscard]] double RowsOf(const KeyEdge& edge);
@@ -37,12 +40,14 @@ class JoinGraph {
   [[nodiscard]] std::string WhatIsLeft(TableSet tables) const;
 
  private:
-  [[nodiscard]] double Rows(TableSet tables);
+  // See known_rows.h.
+  [[nodiscard]] std::optional<double> Known(TableSet tables) const;
   [[nodiscard]] std::vector<estimate::JoinEdge> InEstimator(
       std::vector<estimate::JoinEdge> edges) const;
   void SeedClauses();
 
   JoinShape shape_;
+  KnownRows known_rows_;
   std::vector<JoinInput> inputs_;
   std::vector<KeyEdge> edges_;
   estimate::JoinEstimator estimator_;

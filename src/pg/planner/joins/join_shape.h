@@ -70,6 +70,8 @@ class JoinShape {
 
   // Members that are no base relation are left out.
   [[nodiscard]] TableSet SetOf(Relids relids) const;
+  // May longjmp.
+  [[nodiscard]] Relids RelidsOf(TableSet set) const;
   // PostgreSQL's own, in an inner join.
   [[nodiscard]] double Selectivity(const Condition& condition) const;
   [[nodiscard]] double Selectivity(Pair pair) const;
@@ -93,7 +95,6 @@ class JoinShape {
   void AddClass(EquivalenceClass* equivalence);
   [[nodiscard]] Operand OperandOf(Expr* expression, Oid type, Relids relids) const;
   // These may longjmp.
-  [[nodiscard]] Relids RelidsOf(TableSet set) const;
   [[nodiscard]] SpecialJoinInfo InnerJoin(TableSet left, TableSet right) const;
   [[nodiscard]] Node* ClauseOf(Pair pair) const;
 

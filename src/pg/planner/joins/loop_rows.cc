@@ -43,7 +43,7 @@ std::optional<Correction> CorrectionOf(PlannerInfo* root, const RelOptInfo* rel,
 
   const KeyEdge edge = found->From(std::countr_zero(found->tables() & given));
   const RelOptInfo& table = *shape.tables[edge.right.table];
-  const double loops = shape.tables[edge.left.table]->rows;
+  const double loops = graph->Rows(Only(edge.left.table));
   double stock = 1;
   for (const JoinShape::Pair pair : edge.pairs)
     stock *= shape.LookUpSelectivity(pair, edge.right.table);

@@ -1,0 +1,1 @@
+"""What the planner makes of estimates: workloads, their true counts, and their times."""
