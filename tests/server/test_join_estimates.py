@@ -28,6 +28,14 @@ SELECT ufl_qa.learn();
 SELECT ufl_qa.forget('regions');
 """
 ORDERS_OF = "SELECT FROM orders o WHERE o.buyer = c.id"
+# Each has few rows for a customer, so that their joins stay small.
+BY_CUSTOMER = [
+    ("customers", "id", "kind = 'retail'"),
+    ("customers", "id", "region < 5"),
+    ("badges", "customer_id", "NOT gold"),
+    ("(SELECT * FROM orders WHERE id < 1000 AND size < 30) o", "buyer", "region < 10"),
+    ("(SELECT * FROM tickets WHERE NOT urgent AND id < 400) t", "customer_id", "id < 200"),
+]
 THREE = "customers c JOIN orders o ON o.buyer = c.id JOIN tickets t ON t.customer_id = c.id"
 
 
@@ -128,6 +136,32 @@ def test_the_order_of_the_search_makes_no_difference(db):
         found.add(estimate(db, f"{' CROSS JOIN '.join(order)} {where}"))
     assert max(found) <= min(found) * 1.02
     assert error(db, source) < 1.5
+
+
+def random_join(draw, aliases):
+    """Returns a FROM item, and the column for the customer in each of its tables."""
+    if len(aliases) == 1:
+        table, key, condition = draw.choice(BY_CUSTOMER)
+        item = f"(SELECT {key} AS k FROM {table} WHERE {draw.choice([condition, 'true'])})"
+        return f"{item} {aliases[0]}", [f"{aliases[0]}.k"]
+    cut = draw.randrange(1, len(aliases))
+    (left, keys), (right, others) = random_join(draw, aliases[:cut]), random_join(draw, aliases[cut:])
+    kind = draw.choice(["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
+    return f"({left} {kind} {right} ON {draw.choice(keys)} = {draw.choice(others)})", keys + others
+
+
+def test_random_trees_of_outer_semi_and_anti_joins(db):
+    draw = random.Random(1)
+    errors = []
+    for _ in range(60):
+        source, keys = random_join(draw, "abcd"[: draw.randint(2, 4)])
+        inner, others = random_join(draw, "xy"[: draw.randint(1, 2)])
+        exists = f"EXISTS (SELECT FROM {inner} WHERE {draw.choice(others)} = {draw.choice(keys)})"
+        where = draw.choice(["true", exists, f"NOT {exists}", f"{draw.choice(keys)} IS NULL"])
+        errors.append(error(db, f"{source} WHERE {where}", floor=100))
+        print(round(errors[-1], 2), source, where)
+    assert sorted(errors)[30] < 1.1
+    assert sorted(errors)[54] < 2
 
 
 def test_the_inner_side_of_a_loop_finds_the_outer_keys_rows(db):

@@ -127,6 +127,16 @@ def test_estimates_grow_with_the_tables(db):
     assert error(db, "orders o JOIN customers c ON c.id = o.buyer") < 1.2
 
 
+def test_new_rows_keep_an_empty_join_from_passing_for_empty(db):
+    learn(db)
+    unknown = "orders o WHERE buyer > 0 AND NOT EXISTS (SELECT FROM customers WHERE id = buyer)"
+    untouched = f"{TRIAL} AND c.region >= 0"
+    assert estimate(db, unknown) == estimate(db, untouched) == 1
+    db.run("INSERT INTO orders SELECT 30000 + i, 4001 + i % 99, 1, 1 FROM generate_series(1, 3000) i")
+    assert estimate(db, unknown) > 1000
+    assert error(db, untouched) < 10
+
+
 def test_analyze_finds_a_new_table_and_a_new_foreign_key(db):
     learn(db)
     db.run("CREATE TABLE visits AS SELECT buyer AS customer_id, size + 1 AS n FROM orders")

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <span>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "core/estimate/joins/message.h"
@@ -56,25 +57,32 @@ class JoinEstimator {
     uint64_t id;
     const Value* value;
   };
-  // A table with the tables behind it.
+  // For each bin, the rows that one row becomes: the product of all these. Constants are kept
+  // apart, so that joins which differ only in those share what is remembered.
+  struct Fans {
+    std::vector<Known<PerBin>> parts;
+    double scale = 1;
+  };
+  // A table with the tables behind it. The fans are those of the tables on the message's own key.
   struct Branch {
+    // Without the scale.
     [[nodiscard]] PerBin Rows() const;
 
-    uint64_t id;
-    const Message* message;
-    // For the tables that hang on the message's own key.
-    std::vector<const PerBin*> fans;
-    double scale;
+    Known<Message> message;
+    Fans fans;
   };
 
   // The edges at a table, with that table on their left, but for the one that leads to `from`.
   [[nodiscard]] std::vector<JoinEdge> EdgesAt(size_t table, size_t from) const;
   [[nodiscard]] Branch Grow(JoinEdge::End end, size_t from);
-  // The rows that one row of the edge's left table becomes.
-  [[nodiscard]] Known<PerBin> Fan(const JoinEdge& edge);
-  [[nodiscard]] std::vector<Known<Factor>> Factors(std::span<const JoinEdge> edges);
+  void AddFans(const JoinEdge& edge, Fans& fans);
+  [[nodiscard]] Known<PerBin> SpecialFan(const JoinEdge& edge, const Branch& branch, double scale);
+  // For each key by which a table joins, in the order of the edges.
+  [[nodiscard]] std::vector<std::pair<size_t, Fans>> FansByKey(size_t table, size_t from);
+  [[nodiscard]] Known<Factor> FactorOf(JoinEdge::End end, std::span<const Known<PerBin>> fans);
   [[nodiscard]] const SynopsisKey& KeyAt(JoinEdge::End end) const;
   [[nodiscard]] double GrowthOfFan(const JoinEdge& edge) const;
+  [[nodiscard]] double RowsIfUnrelated(size_t table, size_t from) const;
   [[nodiscard]] double HiddenError(const JoinEdge& edge);
 
   std::vector<Table> tables_;

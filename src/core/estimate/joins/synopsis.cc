@@ -57,6 +57,7 @@ SynopsisKey ReadKey(const stored::SynopsisKey& stored, std::span<const float> we
   const size_t bins = key.rows.size();
   RequireIntact(key.present.size() == bins && key.keys.size() == bins &&
                 key.bins.size() == weights.size() && std::ranges::max(key.bins) < bins);
+  key.all_keys = std::accumulate(key.keys.begin(), key.keys.end(), 0.0);
   key.weight.resize(bins);
   key.noise.resize(bins);
   std::vector<double> sampled(bins);

@@ -31,6 +31,7 @@ struct SynopsisKey {
   // For each row of the sample.
   std::span<const uint16_t> bins;
   bool unique;
+  double all_keys = 0;
   // For each bin, the weight of its sampled rows, and the variance of their mean as a part of one
   // row's. That is 0 if the sample holds the whole bin.
   std::vector<double> weight;
