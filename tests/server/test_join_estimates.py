@@ -159,9 +159,8 @@ def test_random_trees_of_outer_semi_and_anti_joins(db):
         exists = f"EXISTS (SELECT FROM {inner} WHERE {draw.choice(others)} = {draw.choice(keys)})"
         where = draw.choice(["true", exists, f"NOT {exists}", f"{draw.choice(keys)} IS NULL"])
         errors.append(error(db, f"{source} WHERE {where}", floor=100))
-        print(round(errors[-1], 2), source, where)
-    assert sorted(errors)[30] < 1.1
-    assert sorted(errors)[54] < 2
+    # The rest are full joins, and tests of a padded column, which PostgreSQL estimates.
+    assert sorted(errors)[47] < 1.2
 
 
 def test_the_inner_side_of_a_loop_finds_the_outer_keys_rows(db):

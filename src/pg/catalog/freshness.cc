@@ -132,6 +132,10 @@ XLogRecPtr SettledAt(std::span<const Oid> tables) {
   return earliest;
 }
 
+int64_t CountReportedWrites(Oid table) {
+  return Call([&] { return ReportedWrites(table); });
+}
+
 int64_t WritesSince(Oid table, const stored::Baseline& baseline) {
   const int64_t writes = Writes(table);
   if (writes >= baseline.writes()) return writes - baseline.writes();

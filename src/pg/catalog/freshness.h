@@ -27,6 +27,8 @@ struct Outset {
 [[nodiscard]] XLogRecPtr SettledAt(std::span<const Oid> tables);
 // Outset::writes alone, which takes no lock.
 [[nodiscard]] int64_t CountWrites(Oid table);
+// Those that other sessions can see too.
+[[nodiscard]] int64_t CountReportedWrites(Oid table);
 [[nodiscard]] int64_t WritesSince(Oid table, const stored::Baseline& baseline);
 
 // The probes take about `bytes` at most.

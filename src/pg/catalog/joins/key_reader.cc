@@ -48,7 +48,8 @@ KeyReader::KeyReader(Oid table, std::span<const Oid> parts,
     : table_(table) {
   for (const Oid id : parts) {
     const OpenRelation part(id, NoLock);
-    parts_.emplace_back(id, FileOf(part.get()), PageCount(part.get()), 0, CountWrites(id));
+    parts_.emplace_back(id, FileOf(part.get()), PageCount(part.get()), 0, CountWrites(id),
+                        CountReportedWrites(id));
     pages_ += parts_.back().pages();
   }
   const int width = RelationGetNumberOfAttributes(OpenRelation(table, NoLock).get());
@@ -181,8 +182,9 @@ estimate::KeyRows KeyReader::Read(size_t most_pages) {
        });
   for (size_t i = 0; i < parts_.size(); ++i) {
     const stored::JoinPart part = parts_[i];
-    parts_[i] = {part.id(), part.file(), part.pages(), static_cast<float>(seen[i] / rows.share),
-                 part.writes()};
+    parts_[i] = {part.id(),     part.file(),
+                 part.pages(),  static_cast<float>(seen[i] / rows.share),
+                 part.writes(), part.reported_writes()};
   }
   return rows;
 }

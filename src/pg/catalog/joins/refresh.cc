@@ -122,13 +122,13 @@ bool HasChangedMuch(Oid root, const JoinSummary& summary, Relation open) {
       changed += then->rows();
     } else if (then->id() != RelationGetRelid(open)) {
       changed += summary.ChangedRows(
-          {then->id(), then->file(), then->pages(), 0, CountWrites(then->id())});
+          {then->id(), then->file(), then->pages(), 0, CountWrites(then->id()), 0});
     }
   }
   for (const Oid part : parts) {
     if (part == RelationGetRelid(open)) {
       changed += summary.ChangedRows(
-          {part, FileOf(open), PageCount(open), open->rd_rel->reltuples, CountWrites(part)});
+          {part, FileOf(open), PageCount(open), open->rd_rel->reltuples, CountWrites(part), 0});
     } else if (summary.FindPart(part) == nullptr) {
       changed += static_cast<double>(CountWrites(part));
     }

@@ -58,10 +58,10 @@ double JoinSummary::ChangedRows(const stored::JoinPart& later) const {
   if (found == nullptr) return std::max<double>(later.rows(), later.writes());
   const stored::JoinPart& then = *found;
   if (later.file() != then.file()) return std::max({then.rows(), later.rows(), 1.0F});
-  // Counters go back when they are reset, and seem to while their writer has yet to report them.
-  const int64_t writes = later.writes() >= then.writes()
-                             ? later.writes() - then.writes()
-                             : std::min(later.writes(), then.writes() - later.writes());
+  // Below what was reported, a crash or a reset has set the counters to 0.
+  const int64_t writes = later.writes() < then.reported_writes()
+                             ? later.writes()
+                             : std::max<int64_t>(later.writes() - then.writes(), 0);
   const double pages = std::abs(static_cast<double>(later.pages()) - then.pages());
   if (then.pages() == 0) return std::max<double>(writes, pages);
   return std::max<double>(writes, (pages - kPagesUnheeded) * then.rows() / then.pages());
@@ -71,7 +71,7 @@ double JoinSummary::ChangedRows(Oid part, const Description& learned) const {
   if (!learned.has_model() || learned->learned_at() < generation()) return 0;
   const stored::Baseline& state = *learned->baseline();
   return ChangedRows({part, state.file(), state.pages(), static_cast<float>(learned->table_rows()),
-                      state.writes()});
+                      state.writes(), 0});
 }
 
 Oid RootOf(Oid table) {
