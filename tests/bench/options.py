@@ -17,7 +17,6 @@ SUITES = {
     "planner": "what learned estimates cost: learning, planning and pgbench",
     "large": "learning 30M rows, and a session's memory with 1,000 learned partitions",
     "shards": "retail with its facts on three other servers",
-    "planner": "what learned estimates cost: learning, planning, pgbench and memory",
     "clauses": "estimates of expressions, patterns, jsonb and pairs of columns",
     "counts": "approx_count on 30M rows, learned or not, beside EXPLAIN and TABLESAMPLE",
     "intervals": "how often count_detail's intervals miss, fresh and stale",

@@ -25,8 +25,7 @@ def test_the_tutorial_is_among_the_pages():
     assert ROOT / "docs/tutorial.md" in PAGES
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_page(page, database):
+def check_page(page, database, environment=None):
     blocks = BLOCK.findall(page.read_text())
     assert blocks
     # The database has the extension already.
@@ -34,8 +33,15 @@ def test_page(page, database):
         "CREATE EXTENSION ufl_qa;", ""
     )
     command = ["psql", "-Xq", "--set=ON_ERROR_STOP=1", "--pset=footer=off", database]
-    result = subprocess.run(command, input=script, text=True, capture_output=True, check=False)
+    result = subprocess.run(
+        command, input=script, text=True, capture_output=True, check=False, env=environment
+    )
     assert result.returncode == 0, result.stderr
     for (sql, shown), printed in zip(blocks, result.stdout.split(END)[:-1], strict=True):
         if shown:
             assert lines_of(printed) == lines_of(shown), sql
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_page(page, database):
+    check_page(page, database)

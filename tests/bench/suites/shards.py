@@ -85,7 +85,7 @@ def bytes_moved(db: Database, hosts: dict[str, str]) -> Figure:
         db.run(fit_of("sharded"))
         for name, host in hosts.items():
             db.run(f"ALTER SERVER {name} OPTIONS (SET host %s)", host)
-        return Figure(sum(relay.bytes for relay in relays.values()) / 1e6, "MB")
+    return Figure(sum(relay.bytes for relay in relays.values()) / 1e6, "MB")
 
 
 def processor_time(db: Database, query: str, runs: int) -> Figure:
@@ -108,7 +108,8 @@ def measure_costs(run: Run, db: Database, case: str) -> None:
     """What the projection in docs/shards.md rests on."""
     runs = run.options.runs
     one, three = fit_of("on_shard_1"), fit_of("sharded")
-    run.report.add(Row(case, "one shard alone, and all three", *db.medians([one, three], runs)))
+    alone, together = db.medians([one, three], runs)
+    run.report.add(Row(case, "one shard alone, and all three", alone, together))
     times = processor_time(db, one, runs), processor_time(db, three, runs)
     run.report.add(Row(case, "the coordinator's processor time for those", *times))
 
@@ -120,8 +121,8 @@ def measure_merge(run: Run, db: Database, case: str) -> None:
         MANY_SHARDS,
     )
     merge = "SELECT ufl_qa.sum(m) IS NULL FROM matrices"
-    times = db.medians([merge, fit_of("sharded")], run.options.runs)
-    run.report.add(Row(case, f"adding {MANY_SHARDS} matrices, and the fit", *times))
+    merging, fitting = db.medians([merge, fit_of("sharded")], run.options.runs)
+    run.report.add(Row(case, f"adding {MANY_SHARDS} matrices, and the fit", merging, fitting))
 
 
 def measure_size(run: Run, hosts: dict[str, str], facts: int, is_largest: bool) -> Figure | None:

@@ -114,5 +114,12 @@ def test_the_functions_of_a_shard_refuse_nonsense(db):
             except (psycopg2.DataError, psycopg2.ProgrammingError):
                 refused += 1
     assert 300 < refused < 600
+    db.run("CREATE TABLE t AS SELECT i AS a, i::text AS b FROM generate_series(1, 9) i")
+    digest = "SELECT ufl_qa.shard_digest(%s)"
+    assert db.value(digest, "SELECT a FROM t ORDER BY b DESC") == db.value(
+        digest, "SELECT a FROM t"
+    )
+    assert db.value(digest, "SELECT a FROM t") != db.value(digest, "SELECT -a FROM t")
+    assert db.value(digest, "SELECT a FROM t LIMIT 3") is None
     with pytest.raises(psycopg2.DataError, match="no such shipment"):
         db.run(source)

@@ -30,7 +30,8 @@ def test_joins_and_expressions_run_on_the_shards(cluster):
 
 
 def test_the_shards_send_no_rows(cluster):
-    cluster.on_shards("""ALTER TABLE sales RENAME TO hidden; CREATE VIEW sales AS SELECT * FROM hidden
+    cluster.on_shards("""ALTER TABLE sales RENAME TO hidden;
+        CREATE VIEW sales AS SELECT * FROM hidden
         WHERE 1 / (current_setting('transaction_read_only') = 'on')::int = 1""")
     assert cluster.db.value("SELECT (ufl_qa.summary(ufl_qa.fit(%s, 'units'))).terms", JOIN) == 8
     with pytest.raises(Exception, match="division by zero"):
@@ -42,6 +43,7 @@ def test_the_shards_send_no_rows(cluster):
     [
         ("SELECT units, area FROM shops LEFT JOIN sales USING (shop)", "outer or semi join"),
         ("SELECT units, tag < 'b' AS early FROM sales", "might mean something else"),
+        ("SELECT units, id::information_schema.cardinal_number FROM sales", "might mean"),
         ("SELECT units, length(units::text) FROM sales", "might mean something else"),
         ("SELECT units, extract(hour FROM sold) FROM sales", "might mean something else"),
         (f"{SALES} WHERE sold::date = '2024-01-12' OR id % 9 = 0", "one of its filters"),
@@ -74,7 +76,8 @@ def test_remote_names_and_several_partitions_on_a_server(bare):
     bare.shards[0].run(f"""CREATE TABLE sales ({COLUMNS}); INSERT INTO sales {ROWS} WHERE i < 900;
         DROP SCHEMA IF EXISTS "Odd" CASCADE; CREATE SCHEMA "Odd";
         CREATE TABLE "Odd"."a""b" AS SELECT * FROM sales; UPDATE "Odd"."a""b" SET id = id + 1000;
-        ALTER TABLE "Odd"."a""b" RENAME price TO "the price"; ALTER TABLE "Odd"."a""b" ADD price int""")
+        ALTER TABLE "Odd"."a""b" RENAME price TO "the price";
+        ALTER TABLE "Odd"."a""b" ADD price int""")
     bare.db.run("""CREATE FOREIGN TABLE low PARTITION OF sales FOR VALUES FROM (0) TO (1000)
           SERVER shard_1 OPTIONS (table_name 'sales');
         CREATE FOREIGN TABLE high (sold timestamptz, tag text, units float8,
@@ -159,6 +162,21 @@ def test_groups_folds_and_second_passes_match_a_local_table(cluster):
         "SELECT join_rows, rows_in FROM ufl_qa.explain_join(%s) WHERE parent IS NULL",
     ):
         assert_close(db.run(query, JOIN), db.run(query, JOIN.replace("sales", "whole")))
+
+
+def test_workers_and_folds_by_position_serve_every_part(cluster):
+    cluster.db.run("SET parallel_setup_cost = 0; LOAD 'auto_explain'")
+    cluster.db.run("SET auto_explain.log_min_duration = 0; SET auto_explain.log_verbose = on")
+    cluster.db.run("SET auto_explain.log_nested_statements = on")
+    cluster.check(JOIN, EVERYWHERE)
+    cluster.db.run("""UPDATE sales SET id = id / 1000 * 1000, shop = 1, price = 1, tag = 'a',
+        sold = NULL, units = 1""")
+    matrix = cluster.db.value(
+        "SELECT ufl_qa.cofactors('SELECT id FROM sales', folds => 5)::text::json"
+    )
+    assert matrix["fold_by"] == ["(position)"]
+    assert sum(fold["rows"] for fold in matrix["folds"]) == 4000
+    assert min(fold["rows"] for fold in matrix["folds"]) > 600
 
 
 def test_a_transaction_sees_its_own_writes_and_one_snapshot_of_a_shard(cluster):

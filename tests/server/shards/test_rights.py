@@ -24,13 +24,16 @@ def test_row_security_holds_on_both_sides(cluster, alice):
         CREATE POLICY thirds ON sales USING (id % 3 > 0)""")
     cluster.db.run("""ALTER TABLE sales ENABLE ROW LEVEL SECURITY;
         CREATE POLICY own ON sales USING (tag <> 'a' AND shop > length(current_user) * 3);
-        ALTER TABLE shops ENABLE ROW LEVEL SECURITY; CREATE POLICY big ON shops USING (area > 20)""")
+        ALTER TABLE shops ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY big ON shops USING (area > 20)""")
     assert alice.value(f"SELECT count(*) FROM ({JOIN}) j") < 1500
     cluster.check(JOIN, EVERYWHERE, db=alice)
 
 
 def test_grants_hold_on_both_sides(cluster, alice):
-    cluster.db.run("REVOKE SELECT ON sales FROM alice; GRANT SELECT (units, price) ON sales TO alice")
+    cluster.db.run(
+        "REVOKE SELECT ON sales FROM alice; GRANT SELECT (units, price) ON sales TO alice"
+    )
     cluster.check("SELECT units, price FROM sales", EVERYWHERE, db=alice)
     with pytest.raises(psycopg2.errors.InsufficientPrivilege, match="table sales"):
         alice.run(FIT, JOIN)

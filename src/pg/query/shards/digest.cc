@@ -20,8 +20,10 @@ std::optional<std::string> Compute(const std::string& text) {
   if (Call([&] { return AnyNode(statement.query, may_vary); })) return std::nullopt;
   List* outputs = statement.query->targetList;
   List* columns = NIL;
-  for (auto* output : Each<TargetEntry>(outputs))
+  for (auto* output : Each<TargetEntry>(outputs)) {
+    if (output->resjunk) continue;
     columns = Call([&] { return lappend(columns, makeVarFromTargetEntry(1, output)); });
+  }
   std::string digest;
   ReadOnly([&] {
     PlannedStmt* plan = Plan(statement.query, statement.text, 0);

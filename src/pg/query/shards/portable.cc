@@ -131,11 +131,15 @@ bool IsPortable(Node* expression) {
 
 Node* MadePortable(Node* expression) {
   if (IsPortable(expression)) return expression;
+  // Estimating would drop the domain's checks.
+  const auto is_domain_cast = [](Node* node) { return IsA(node, CoerceToDomain); };
+  if (Call([&] { return AnyNode(expression, is_domain_cast); })) return nullptr;
   Node* settled = expression;
   // Perhaps no row reaches a part that fails.
   Attempt([&] {
     settled = Call([&] {
       PlannerInfo* planner = makeNode(PlannerInfo);
+      planner->parse = makeNode(Query);
       planner->glob = makeNode(PlannerGlobal);
       return estimate_expression_value(planner, expression);
     });
