@@ -16,6 +16,13 @@ FIGURE = re.compile(
     r"|\d\d?[-. ]+[A-Za-z]{3,9}[-. ]+\d{2,4}|[A-Za-z]{3,9}\.? \d\d?, \d{4}"
 )
 ISO_DATE = re.compile(r"\d{4}([-/.])\d\d?\1\d\d?(?![\d])")
+CLOCK = re.compile(r"(?:T|,? +)(\d\d?)(:\d\d.*?) ?([AP]M)?", re.IGNORECASE)
+# What SQL reads as it stands: numbers, by the file's decimal mark, and dates.
+PLAIN = {
+    "point": re.compile(r"-?(?:0|[1-9]\d*)(?:\.\d+)?(?:e[-+]?\d+)?", re.ASCII),
+    "comma": re.compile(r"-?(?:0|[1-9]\d*)", re.ASCII),
+}
+PLAIN_DATE = re.compile(r"\d{4}-\d\d-\d\d(?: \d\d:\d\d:\d\d)?")
 LOCAL_DATE = re.compile(r"(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)")
 
 
@@ -33,7 +40,26 @@ def as_number(pattern: re.Pattern[str], cell: str) -> str | None:
     return minus + digits + (fraction and f".{fraction}") + exponent.lower()
 
 
+def as_clock(text: str) -> str | None:
+    """What follows a date, on the clock of 24 hours. Python would take -0042 for a time too."""
+    if not (found := CLOCK.fullmatch(text)):
+        return None
+    hour, rest, half = found.groups()
+    if not half:
+        return f" {hour:0>2}{rest}"
+    return f" {int(hour) % 12 + 12 * (half.upper() == 'PM'):02}{rest}" if int(hour) <= 12 else None
+
+
+def moment_of(text: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(text)
+    except ValueError:
+        return None
+
+
 def as_date(day_first: bool, cell: str) -> str | None:
+    if PLAIN_DATE.fullmatch(cell):
+        return cell if moment_of(cell) else None
     if found := ISO_DATE.match(cell):
         year, month, day = found[0].split(found[1])
     elif found := LOCAL_DATE.match(cell):
@@ -42,10 +68,10 @@ def as_date(day_first: bool, cell: str) -> str | None:
             day, month = month, day
     else:
         return None
-    time = re.sub(r"^[ T](\d:)", r" 0\1", cell[found.end() :])
-    try:
-        moment = datetime.fromisoformat(f"{year}-{month:0>2}-{day:0>2}{time}")
-    except ValueError:
+    rest = cell[found.end() :]
+    if (time := rest and as_clock(rest)) is None:
+        return None
+    if not (moment := moment_of(f"{year}-{month:0>2}-{day:0>2}{time}")):
         return None
     return moment.isoformat(" ") if time else moment.date().isoformat()
 

@@ -3,15 +3,18 @@
 import csv
 import io
 import itertools
+import json
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from operator import itemgetter
 
 from workbench.errors import RefusalError
 
 Report = Callable[[str, float], None]
-Record = tuple[int, list[str]]  # With the number of its line.
+# With the number of its line. The garbage collector would walk lists again and again.
+Record = tuple[int, tuple[str, ...]]
 DELIMITERS = ";\t|,"  # In a tie the first wins, since commas also stand in numbers and names.
 HEAD = 200
 TOTAL = re.compile(r"((grand|sub) ?)?totals?:?|sum:?|summe:?|gesamt:?", re.IGNORECASE)
@@ -30,12 +33,13 @@ class Table:
 def decode(content: bytes) -> str:
     hint = 'Save it as "CSV UTF-8".'
     try:
-        text = content.decode("utf-8-sig")
+        text = content.decode(json.detect_encoding(content))  # UTF-8, UTF-16 or UTF-32.
     except UnicodeDecodeError as error:
         line = content.count(b"\n", 0, error.start) + 1
-        raise RefusalError(f"line {line} of the file is not UTF-8 text", hint) from error
+        fault = f"line {line} of the file is not {error.encoding.upper()} text"
+        raise RefusalError(fault, hint) from error
     if "\0" in text:
-        raise RefusalError("the file holds NUL bytes, so it is not UTF-8 text", hint)
+        raise RefusalError("the file holds NUL bytes, so it is not text", hint)
     return text
 
 
@@ -46,7 +50,7 @@ def records_of(text: str, delimiter: str, *, strict: bool) -> Iterator[Record]:
     line = 1
     try:
         for cells in reader:
-            if any(stripped := [cell.strip() for cell in cells]):
+            if any(stripped := tuple(map(str.strip, cells))):
                 yield line, stripped
             line = reader.line_num + 1
     except csv.Error as error:
@@ -74,7 +78,7 @@ def find_delimiter(text: str) -> str:
     return best if merit(best) else ";"
 
 
-def is_data(cells: list[str]) -> bool:
+def is_data(cells: tuple[str, ...]) -> bool:
     """A year can name a column. No other number or date does."""
     return any(re.fullmatch(r"(?!(19|20)\d\d$)[-+]?\d[-\d.,/: ]*", cell) for cell in cells)
 
@@ -141,6 +145,7 @@ def read_table(content: bytes, report: Report) -> Table:
     used += [place for place in range(width, len(header[1])) if header[1][place]]
     check_rows(header, body, used)
     notes = [f"Line {line} was taken for a title, and skipped." for line, _ in records[:at]]
-    columns = [tuple(cells[place] for _, cells in body) for place in used]
+    rows = [cells for _, cells in body]
+    columns = [tuple(map(itemgetter(place), rows)) for place in used]
     names = names_of([header[1][place] for place in used])
     return Table(names, columns, [line for line, _ in body], delimiter, notes)

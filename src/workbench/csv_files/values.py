@@ -4,15 +4,24 @@ Where a value has two readings and the file gives no clue, the user is asked.
 """
 
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from workbench.csv_files.forms import DATE_ORDERS, DECIMAL_MARKS, FIGURE, MISSING, as_flag, folded
+from workbench.csv_files.forms import (
+    DATE_ORDERS,
+    DECIMAL_MARKS,
+    FIGURE,
+    MISSING,
+    PLAIN,
+    as_flag,
+    folded,
+)
 from workbench.csv_files.reading import Report, Table
 from workbench.errors import RefusalError
 
 Form = Callable[[str], str | None]  # Returns a cell as SQL reads it, if it has this form.
-Readings = dict[str, dict[str, str]]  # For each form that all of a column's cells have, the cells.
+Readings = dict[str, Sequence[str]]  # For each form that all of some cells have, their values.
 AS_TEXT = 'Correct it, or set "Mixed columns" to "Read as text".'
 
 
@@ -30,16 +39,19 @@ class Column:
     values: list[str]  # Empty for NULL.
 
 
-def readings_of(cells: Collection[str], forms: Mapping[str, Form], only: str) -> Readings:
+def readings_of(cells: Sequence[str], forms: Mapping[str, Form], only: str) -> Readings:
     readings: Readings = {}
     for key, form in forms.items():
         if only not in ("", key):
             continue
-        read = {}
+        if key in PLAIN and all(map(PLAIN[key].fullmatch, cells)):
+            readings[key] = cells  # The usual case, many times as fast.
+            continue
+        read = []
         for cell in cells:
             if (value := form(cell)) is None:
                 break
-            read[cell] = value
+            read.append(value)
         else:
             readings[key] = read
     return readings
@@ -63,9 +75,13 @@ class Converter:
         typed = self._typed(name) if self._cells.get(name) else None
         if typed is None:
             return Column(name, "text", list(cells))
-        return Column(name, typed[0], [typed[1].get(cell, "") for cell in cells])
+        type_name, values = typed
+        if len(values) == len(cells):  # No cell is repeated or missing.
+            return Column(name, type_name, list(values))
+        value_of = defaultdict(str, zip(self._cells[name], values, strict=True))
+        return Column(name, type_name, list(map(value_of.__getitem__, cells)))
 
-    def _typed(self, name: str) -> tuple[str, dict[str, str]] | None:
+    def _typed(self, name: str) -> tuple[str, Sequence[str]] | None:
         cells = self._cells[name]
         if flags := readings_of(cells, {"flag": as_flag}, ""):
             return "boolean", flags["flag"]
@@ -73,29 +89,31 @@ class Converter:
             # A comma-separated file comes from where the point is the decimal mark.
             usual = "point" if self._table.delimiter == "," else None
             read = self._choose(name, self._numbers, usual, "Decimal mark")
-            return number_type(read.values()), read
+            return number_type(read), read
         if self._dates[name]:
             read = self._choose(name, self._dates, None, "Dates")
-            return date_type(read.values()), read
+            return date_type(read), read
         if self._conventions.mixed != "text":
             self._refuse_mixture(name)
         return None
 
     def _choose(
         self, name: str, survey: dict[str, Readings], usual: str | None, option: str
-    ) -> dict[str, str]:
+    ) -> Sequence[str]:
         """Where the column has two readings, the file's other columns may show which is meant."""
         first, *others = (readings := survey[name]).values()
-        doubtful = [cell for other in others for cell in first if first[cell] != other[cell]]
-        if not doubtful:
+        if all(other == first for other in others):
             return first
+        cells = self._cells[name]
+        doubtful = [at for at, value in enumerate(first) if value != others[0][at]]
         shown = {next(iter(one)) for one in survey.values() if len(one) == 1}
+        if usual and not any("," in cells[at] for at in doubtful):
+            shown.add(usual)  # Against it, a "1,2" elsewhere may be a mere list.
         if len(shown) == 1:
             return readings[shown.pop()]
-        if usual and not shown and not any("," in cell for cell in doubtful):
-            return readings[usual]
         both = " or ".join(read[doubtful[0]] for read in readings.values())
-        raise self._refusal(name, doubtful[0], f"may mean {both}", f'Choose under "{option}".')
+        hint = f'Choose under "{option}".'
+        raise self._refusal(name, cells[doubtful[0]], f"may mean {both}", hint)
 
     def _refuse_mixture(self, name: str) -> None:
         """As text, a column of figures with a slip in it would give a term for each value."""
@@ -126,16 +144,19 @@ def lookalikes(columns: list[Column]) -> Iterator[str]:
 
 
 def number_type(values: Collection[str]) -> str:
-    if any("." in value or "e" in value for value in values):
-        return "float8"
-    digits = max(len(value.lstrip("-")) for value in values)
+    text = "\n" + "\n".join(values).replace("-", "")
+    if "." in text or "e" in text:
+        # A float8 would round a whole part of so many digits.
+        return "numeric" if re.search(r"\n\d{16}", text) else "float8"
+    digits = max(map(len, text.split()))
     return "integer" if digits <= 9 else "bigint" if digits <= 18 else "numeric"
 
 
 def date_type(values: Collection[str]) -> str:
-    if any(re.search(r":\d\d(\.\d+)?[-+]", value) for value in values):
+    text = "\n".join(values)
+    if re.search(r":\d\d(\.\d+)?[-+]", text):
         return "timestamptz"
-    return "timestamp" if any(":" in value for value in values) else "date"
+    return "timestamp" if ":" in text else "date"
 
 
 def convert(

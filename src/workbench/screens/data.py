@@ -1,7 +1,5 @@
 """The tables, a query's columns and first rows, and loading a CSV file."""
 
-import csv
-import io
 import re
 from collections import Counter
 from pathlib import PurePath
@@ -10,6 +8,7 @@ from psycopg2.extensions import new_type, register_type
 
 from workbench.csv_files.reading import read_table
 from workbench.csv_files.values import Conventions, convert, lookalikes
+from workbench.csv_files.writing import for_copy
 from workbench.errors import RefusalError
 from workbench.job import Job, Row
 from workbench.source import Source
@@ -96,24 +95,26 @@ def preview(job: Job, source: str) -> Row:
         return {"rows": cursor.fetchall()}
 
 
+def is_taken(job: Job, name: str) -> bool:
+    """In any schema on the search path, of which CREATE TABLE looks only at the first."""
+    query = "SELECT to_regclass({name}) IS NOT NULL AS taken"
+    return bool(job.look_up(query, name=str(identifier(name)))[0]["taken"])
+
+
 def load(job: Job, content: bytes, file: str, table: str = "", **conventions: str) -> Row:
     name = table.strip() or re.sub(r"\W+", "_", PurePath(file).stem.lower())
     if not name:
         raise RefusalError("the new table needs a name")
+    if is_taken(job, name):
+        raise RefusalError(f'relation "{name}" already exists', "Give the new table another name.")
     read = read_table(content, job.report)
     columns = convert(read, Conventions(**conventions), job.report)
     job.report("Loading the rows")
     parts = {"table": identifier(name)}
     declared = (Code(f"{identifier(column.name)} {column.type}") for column in columns)
     job.rows("CREATE TABLE {table} ({columns})", columns=listed(declared), **parts)
-    clean = io.StringIO()
-    # Every cell is quoted, lest one that reads \. end the data.
-    csv.writer(clean, quoting=csv.QUOTE_ALL).writerows(
-        zip(*(column.values for column in columns), strict=True)
-    )
-    names = listed(identifier(column.name) for column in columns)
-    copy = "COPY {table} FROM STDIN (FORMAT csv, FORCE_NULL ({names}))"
-    job.copy_in(fill(copy, {**parts, "names": names}), clean.getvalue())
+    rows = for_copy(column.values for column in columns)
+    job.copy_in(fill("COPY {table} FROM STDIN (NULL '')", parts), rows)
     job.statements.append("-- The rows go in by COPY, as \\copy would send those of a clean file.")
     job.rows("ANALYZE {table}", **parts)
     (made,) = job.look_up("SELECT {name}::regclass::oid AS id", name=str(parts["table"]))

@@ -1,6 +1,7 @@
 """Predictions for typed or uploaded rows, and saving a model."""
 
 import json
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
@@ -11,10 +12,16 @@ from workbench.csv_files.values import Conventions, convert
 from workbench.csv_files.writing import spreadsheet
 from workbench.errors import RefusalError
 from workbench.job import Job, Row
+from workbench.screens.data import is_taken
 from workbench.screens.models import Model
 from workbench.sql import Variable, identifier
 
 FLAGS = {"true": 1, "t": 1, "yes": 1, "false": 0, "f": 0, "no": 0}
+# The server would read any other form by its settings: 1.2.2024 as in January, and 1,5 as 15.
+PLAINLY = {
+    **dict.fromkeys(["date", "timestamp", "timestamptz"], (r"\d{4}-.*", "2024-01-31")),
+    "money": (r"[^,]*|.*,\d{3}\.\d+\)?", "1234.50"),
+}
 PREDICT = """
     SELECT prediction, low, high
     FROM jsonb_array_elements({rows}) WITH ORDINALITY r (input, place),
@@ -81,7 +88,11 @@ class Reader:
         note = None
         for name, column in self._columns.items():
             cell = cells[self._places[name]]
-            if column["counts_as"] == "levels":
+            pattern, example = PLAINLY.get(column["type"], ("", ""))
+            if pattern and cell.strip() and not re.fullmatch(pattern, cell.strip()):
+                row[name] = None
+                note = note or f'write {name} "{cell}" like {example}'
+            elif column["counts_as"] == "levels":
                 row[name] = self._level(name, cell)
             elif column["type"] == "bool":
                 row[name] = FLAGS.get(cell.strip().lower(), cell.strip() or None)
@@ -122,10 +133,9 @@ def save(job: Job, model: str, table: str, name: str) -> Row:
     if not table or not name:
         raise RefusalError("the table and the model both need a name")
     parts = {"table": identifier(table), "name": name}
-    job.look_up("SET LOCAL client_min_messages = warning")
-    job.rows(
-        "CREATE TABLE IF NOT EXISTS {table} (name text PRIMARY KEY, model ufl_qa.model)", **parts
-    )
+    # Even with IF NOT EXISTS, it takes the right to create tables.
+    if not is_taken(job, table):
+        job.rows("CREATE TABLE {table} (name text PRIMARY KEY, model ufl_qa.model)", **parts)
     variable = job.database.kept(model, Model).variable
     job.rows("INSERT INTO {table} (name, model) VALUES ({name}, {model})", model=variable, **parts)
     return {"table": table, "name": name}

@@ -34,7 +34,7 @@ SAVED = {
 }
 REFUSED = {
     "line 2 of the file is not UTF-8": CLEAN.encode("cp1252"),
-    "NUL bytes": b"a\0,\0b\0",
+    "NUL bytes": b"a,b\n\0,1",
     "the file is empty": b"\n",
     "no rows": b"a,b\n",
     "line 1 holds values": b"x,1.5\ny,2\n",
@@ -48,6 +48,9 @@ REFUSED = {
     'line 2, column "b": "1,234" may mean 1234 or 1.234': b'a,b\nx,"1,234"\n',
     '"1/2/2024" may mean 2024-02-01 or 2024-01-02': b"a\n1/2/2024\n",
     'line 3, column "a": "#DIV/0!" is no number': b"a\n1\n#DIV/0!\n3\n",
+    'column "a": "1.234" may mean': b'a,b\n1.234,"1,2"\n',
+    '"2024-01-15-0042" is no number or date': b"a\n2024-01-15-0042\n",
+    '"1/31/2024 13:00 PM" is no': b"a\n1/31/2024 13:00 PM\n",
     'line 2, column "a": "5%" is no number': b"a\n5%\n6%\n",
     '"2024-02-30" is no number or date': b"a\n2024-02-01\n2024-02-30\n",
 }
@@ -64,6 +67,10 @@ def read(content, **conventions):
 @pytest.mark.parametrize("how", SAVED)
 def test_gives_the_values_of_the_clean_file(how):
     assert read(SAVED[how].encode()) == VALUES
+
+
+def test_reads_what_excel_saves_as_unicode_text():
+    assert read(SAVED["tabs"].replace("\n", "\r\n").encode("utf-16")) == VALUES
 
 
 @pytest.mark.parametrize("message", REFUSED)
@@ -84,6 +91,10 @@ def test_names_the_cause(message):
         (b"a\n12\n12A\n13\n", {"mixed": "text"}, ("text", ["12", "12A", "13"])),
         (b"a\n007\n123\n", {}, ("text", ["007", "123"])),
         (b"a\nNA\n9007199254740993\n", {}, ("bigint", ["", "9007199254740993"])),
+        (b"a\n0.5\n-9007199254740993\n", {}, ("numeric", ["0.5", "-9007199254740993"])),
+        (b"a\n0.12345678901234567\n", {}, ("float8", ["0.12345678901234567"])),
+        (b"a\n1/31/2024 9:30 PM\n", {}, ("timestamp", ["2024-01-31 21:30:00"])),
+        (b"a\n1/31/2024 12:05:09 AM\n", {}, ("timestamp", ["2024-01-31 00:05:09"])),
         (b"a\nNA\nZA\n", {}, ("text", ["NA", "ZA"])),
         (b",a\n0,5\n1,6\n", {}, ("integer", ["5", "6"])),
     ],
