@@ -1,4 +1,4 @@
-"""A connection that spares the server from reading one large value again and again."""
+"""A connection that spares the server from reading a large value again and again."""
 
 import weakref
 from collections.abc import Mapping
@@ -12,17 +12,19 @@ class Connection(psycopg2.extensions.connection):
     """A prepared statement holds the value. Unlike a temporary table, that takes no privilege,
     works on a standby, and outlives a rollback."""
 
-    _resident: weakref.ref[Variable] | None = None
-    _prepared: dict[str, str]  # Each statement's name, by its text without the value.
+    def __init__(self, dsn: str) -> None:
+        super().__init__(dsn)
+        self._residents: dict[str, weakref.ref[Variable]] = {}  # The latest of each name.
+        self._prepared: dict[str, str] = {}  # Each statement's name, by its text without the value.
 
     def statement(self, pattern: str, parts: Mapping[str, object]) -> str:
         """Prepares it first if it has a resident variable, of which it may have one."""
         large = next((p for p in parts.values() if isinstance(p, Variable) and p.resident), None)
         if large is None:
             return fill(pattern, parts)
-        if not self._resident or self._resident() is not large:
+        if self._residents.setdefault(large.name, weakref.ref(large))() is not large:
             self.cursor().execute("DEALLOCATE ALL")
-            self._resident, self._prepared = weakref.ref(large), {}
+            self._residents, self._prepared = {large.name: weakref.ref(large)}, {}
 
         arguments: list[object] = []
 

@@ -18,7 +18,16 @@ from workbench.database import Database
 from workbench.errors import CancelledError, RefusalError, describe
 from workbench.job import READING, WRITING, Job, Row
 from workbench.peers.design import MeasurementError
-from workbench.screens import compare, data, estimates, factorization, joins, models, predict
+from workbench.screens import (
+    compare,
+    data,
+    estimates,
+    factorization,
+    joins,
+    models,
+    predict,
+    sampling,
+)
 
 PAGE = Path(__file__).parent / "page"
 # From Debian's packages.
@@ -45,7 +54,7 @@ MOST_JSON_BYTES = 4 * data.MOST_UPLOAD_BYTES
 READERS: list[Callable[..., Row]] = [
     data.tables, data.source, data.preview, joins.join,
     factorization.tree, factorization.level, factorization.cofactors, factorization.flavour,
-    models.matrix, models.sample, models.fit,
+    models.matrix, sampling.sample, models.fit,
     predict.inputs, predict.read_rows, predict.predict, predict.download,
     compare.peers, compare.time_ours, compare.time_peer,
     estimates.status, estimates.example, estimates.plan, estimates.members, estimates.count,
@@ -65,7 +74,8 @@ def guard(token: str, port: int) -> Callable[[web.Request, Handler], Awaitable[w
             raise web.HTTPForbidden(text="The workbench answers only as 127.0.0.1 or localhost.")
         if request.headers.get("Origin", f"http://{host}") != f"http://{host}":
             raise web.HTTPForbidden(text="The workbench answers only its own page.")
-        if not secrets.compare_digest(request.raw_path.split("/")[1].encode(), token.encode()):
+        given = request.raw_path[1:].split("/")[0].encode(errors="replace")
+        if not secrets.compare_digest(given, token.encode()):
             raise web.HTTPForbidden(text="Open the address that the workbench printed.")
         return await handler(request)
 

@@ -142,7 +142,7 @@ interface Answers {
   cofactors: { cells: Cell[]; terms: number };
   flavour: { steps: (InTree & { subquery: string })[]; query: string };
   matrix: { key: string; rows: number };
-  sample: { key: string; of_the_first: number | null };
+  sample: { key: string };
   fit: Model;
   inputs: { columns: (Column & { levels: string[] })[]; examples: string[][] };
   read_rows: Sheet & { notes: string[] };

@@ -5,20 +5,13 @@ from dataclasses import dataclass, replace
 from workbench.job import Job, Row
 from workbench.peers.design import AS_NUMBER
 from workbench.source import Source
-from workbench.sql import Code, Variable, identifier, listed, literal, options
+from workbench.sql import Code, Variable, literal, options
 
 FOLDS = 10
 TOP = 8
-SAMPLE_ROWS = 400
-# Sampling does build the flat join, so it stops after about this many of its rows.
-MOST_SAMPLED_FROM = 2_000_000
 
 TERMS = """SELECT column_term AS term, value FROM ufl_qa.cofactor_table({matrix})
            WHERE row_term = '(intercept)'"""
-SAMPLE = """
-    SELECT coalesce(jsonb_agg(sample.*), '[]')::text AS sample
-    FROM (SELECT * FROM (SELECT {columns} FROM (
-    {query}) source) used WHERE used.* IS NOT NULL AND random() < {share} LIMIT {rows}) sample"""
 FIT = "ufl_qa.fit({matrix}::ufl_qa.cofactor_matrix, {label}{options})"
 SUBSETS = """
     SELECT features, aic, adj_r_squared
@@ -66,20 +59,6 @@ def matrix(job: Job, source: str, exclude: list[str]) -> Row:
     columns = [column["name"] for column in read.columns if column["name"] not in exclude]
     kept = Matrix(variable, read, columns, [row["term"] for row in sums], sums[0]["value"])
     return {"key": job.database.keep(kept, len(variable.value)), "rows": kept.rows}
-
-
-def sample(job: Job, matrix: str) -> Row:
-    kept = job.database.kept(matrix, Matrix)
-    share = min(1.0, SAMPLE_ROWS / max(1, min(kept.rows, MOST_SAMPLED_FROM)))
-    variable = job.variable(
-        SAMPLE,
-        columns=listed(map(identifier, kept.columns)),
-        query=kept.source.query,
-        share=float(f"{share:.2g}"),
-        rows=SAMPLE_ROWS,
-    )
-    first = MOST_SAMPLED_FROM if kept.rows > MOST_SAMPLED_FROM else None
-    return {"key": job.database.keep(variable, len(variable.value)), "of_the_first": first}
 
 
 def search_stepwise(

@@ -1,5 +1,7 @@
 """What the screens are told, in cases that need no browser."""
 
+from collections import Counter
+
 import pytest
 
 from server.workbench.served import AnswerError
@@ -60,7 +62,30 @@ def test_every_search_finds_the_one_feature_that_counts(workbench, search):
 def test_the_sample_is_drawn_from_all_the_rows_that_the_fit_uses(workbench):
     source = "SELECT i, CASE i % 100 WHEN 0 THEN i END AS y FROM generate_series(1, 10000) i"
     points = model_of(workbench, source, "y", "i")["points"]
-    assert [point["actual"] for point in points] == list(range(100, 10001, 100))
+    assert sorted(point["actual"] for point in points) == list(range(100, 10001, 100))
+
+
+def test_the_sample_of_a_huge_join_covers_all_of_its_ordered_tables(workbench, shop):
+    shop.run("CREATE TABLE t AS SELECT i, i % 2 AS k FROM generate_series(0, 99999) i; ANALYZE t")
+    source = "SELECT a.i AS x, b.i AS y FROM t a JOIN t b USING (k)"  # Five billion rows.
+    for label in ("x", "y"):
+        points = model_of(workbench, source, label)["points"]
+        quarters = Counter(point["actual"] // 25000 for point in points)
+        assert len(points) == 400
+        assert all(40 < quarters[quarter] < 160 for quarter in range(4))
+
+
+def test_a_typed_date_or_amount_is_never_guessed(workbench):
+    source = """SELECT date '2024-01-01' + i AS day, (i % 7)::money AS cash, i + i % 7 AS y
+                FROM generate_series(1, 50) i"""
+    model = model_of(workbench, source, "y", "day", "cash")["key"]
+    rows = [["2024-02-01", "$1,000.50"], ["1.2.2024", "1"], ["2024-02-01", "1,5"]]
+    answer = workbench.ask("predict", model=model, names=["day", "cash"], rows=rows)
+    assert [(row["prediction"], row["note"]) for row in answer["predictions"]] == [
+        (pytest.approx(1031.5), None),
+        (None, 'write day "1.2.2024" like 2024-01-31'),
+        (None, 'write cash "1,5" like 1234.50'),
+    ]
 
 
 def test_two_pages_keep_their_own_matrices(workbench):
@@ -68,6 +93,12 @@ def test_two_pages_keep_their_own_matrices(workbench):
     keys = [workbench.ask("matrix", source=source, exclude=[])["key"] for source in sources]
     models = [workbench.ask("fit", matrix=k, label="y", sure=["i"], maybe=[]) for k in keys * 2]
     assert [model["coefficients"][1]["estimate"] for model in models] == pytest.approx([2, 3] * 2)
+
+
+def test_a_new_sample_takes_the_place_of_the_last(workbench):
+    for y in (2, 3):
+        source = f"SELECT i, {y} AS y FROM generate_series(1, 50) i"
+        assert {point["actual"] for point in model_of(workbench, source, "y")["points"]} == {y}
 
 
 def test_every_kind_of_number_is_a_label_and_an_input(workbench):
@@ -86,7 +117,8 @@ def test_every_kind_of_number_is_a_label_and_an_input(workbench):
         points = model_of(workbench, source, name, "i")["points"]
         assert {point["actual"] for point in points} == {0, 1}
         model = model_of(workbench, source, "i", name)
-        assert [p["predicted"] for p in model["points"]] == pytest.approx([0] * 9 + [1] * 9)
+        predicted = sorted(point["predicted"] for point in model["points"])
+        assert predicted == pytest.approx([0] * 9 + [1] * 9)
         matrix = workbench.ask("matrix", source=f"{source} WHERE i = 1", exclude=[])["key"]
         sample = workbench.ask("sample", matrix=matrix)["key"]
         rows = workbench.ask("inputs", model=model["key"], sample=sample)["examples"]
@@ -107,8 +139,17 @@ def test_loading_keeps_every_cell_and_replaces_no_table(workbench, shop):
     assert notes == ['In the "note", "Mall" and "mall" count as two values.']
     quoted = shop.value("SELECT quote_ident(%s)", table)
     assert shop.column(f"TABLE {quoted}") == ["\\.", "two\nlines", "\\N", "Mall", "mall"]
-    with pytest.raises(AnswerError, match='relation "sales" already exists'):
-        workbench.upload("load", content, table="sales")
+    for taken in ("sales", "pg_description"):
+        with pytest.raises(AnswerError, match=f'relation "{taken}" already exists'):
+            workbench.upload("load", content, table=taken)
+    workbench.upload("load", 'a,b\n"x\ty",\n,1\n', table="gaps")
+    assert shop.run("TABLE gaps") == [("x\ty", None), (None, 1)]
+
+
+def test_a_failed_load_leaves_no_table(workbench, shop):
+    with pytest.raises(AnswerError, match="out of range"):
+        workbench.upload("load", "a\n1\n1e999\n")
+    assert shop.value("SELECT to_regclass('rows')") is None
 
 
 def test_madlib_is_used_where_the_database_has_it(workbench, shop):

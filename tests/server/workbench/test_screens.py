@@ -2,7 +2,6 @@
 
 import csv
 import io
-import shutil
 import subprocess
 
 import pytest
@@ -194,7 +193,7 @@ def test_compare_times_every_peer_that_is_installed(page, database, tmp_path):
     page.go("Compare")
     page.press("Run")
     assert page.text("//li[@data-peer='ufl_qa']/span[@class='time']").endswith("s")
-    for peer in ("sql", "statsmodels", *(["r"] if shutil.which("Rscript") else [])):
+    for peer in ("sql", "statsmodels", "r"):
         assert int(page.text(f"//li[@data-peer='{peer}']/p/span").split()[-3]) >= 8
     assert "Not installed" in page.text("//li[@data-peer='madlib']")
     assert "{1200," in in_psql(page, database, tmp_path)

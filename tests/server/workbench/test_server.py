@@ -8,6 +8,8 @@ import pytest
 
 from server.scripts import SCRIPTS
 from server.workbench.served import COMMAND, AnswerError, serve
+from workbench.database import Database
+from workbench.server import make_app
 
 
 def test_answers_only_its_own_page_with_the_token(workbench):
@@ -30,6 +32,18 @@ def test_answers_only_its_own_page_with_the_token(workbench):
     assert listening == [f"0100007F:{int(port):04X}"]
 
 
+def test_guards_every_route(workbench):
+    routes = make_app(Database(""), "token", 0).router.routes()
+    for route in routes:
+        method, name = route.method, route.resource.canonical.removeprefix("/token/")
+        path = workbench.path + name
+        assert workbench.send(method, f"/{'0' * 32}/{name}").status == 403
+        assert workbench.send(method, path, Host="example.invalid").status == 403
+        assert workbench.send(method, path, Origin="http://example.invalid").status == 403
+    assert len(routes) > 50
+    assert workbench.send("OPTIONS", "*").status == 403
+
+
 def test_refuses_a_large_upload_before_it_is_sent(workbench):
     length = {"Content-Length": str((32 << 20) + 1)}
     response = workbench.send("POST", f"{workbench.path}api/load?file=a.csv", **length)
@@ -44,7 +58,15 @@ def test_has_the_rights_of_its_role_alone(shop, database):
         (table,) = workbench.ask("tables")["tables"]
         source = workbench.ask("join", ids=[table["id"]])["source"]
         assert source == "SELECT discount, units\nFROM sales"
-        assert workbench.ask("matrix", source=source, exclude=[])["rows"] == 600
+        matrix = workbench.ask("matrix", source=source, exclude=[])
+        assert matrix["rows"] == 600
+        assert workbench.ask("source", source=source)["columns"][0]["usable"]
+        assert workbench.ask("level", source=source, path=[])["piece"]["rows"] == 600
+        assert workbench.ask("status")["tables"] == []
+        shop.run("CREATE TABLE kept (name text, model ufl_qa.model); GRANT ALL ON kept TO analyst")
+        model = workbench.ask("fit", matrix=matrix["key"], label="units", sure=[], maybe=[])
+        workbench.ask("save", model=model["key"], table="kept", name="mean")
+        assert shop.column("SELECT name FROM kept") == ["mean"]
         with pytest.raises(AnswerError, match="permission denied for table stores"):
             workbench.ask("preview", source="stores")
         with pytest.raises(AnswerError, match="permission denied for schema public"):

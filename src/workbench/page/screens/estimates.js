@@ -11,6 +11,7 @@ import { Count, Members, Plan } from "./estimate_results.js";
 const { useState } = React;
 
 const MOST_PARAMETERS = 30;
+const HEADINGS = ["Table", "State", "Learned", "#Rows changed", "#Size", "Details", ""];
 /** @type {import("../parts/controls.js").Options} */
 const ERRORS = [["", "Any"], ["0.1", "10%"], ["0.01", "1%"], ["0", "None: count"]];
 
@@ -32,7 +33,7 @@ function LearnedTables({ status, tables, learn, onExample }) {
   return make(Card, { title: "Learned tables", tasks: [status, learn], tools, flush: true },
     status.answer && (learned.length === 0
       ? h("p.padded.muted", "None yet. Learning a table changes the plans of queries on it.")
-      : table(["Table", "State", "Learned", "#Rows changed", "#Size", "", ""], learned.map((one) =>
+      : table(HEADINGS, learned.map((one) =>
         h("tr", { key: one.relation },
           h("th", { scope: "row" }, one.relation),
           h("td", h("span.state", { className: one.state }, one.state)),

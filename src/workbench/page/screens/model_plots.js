@@ -1,6 +1,6 @@
 // Predicted against actual, and the penalty path.
 
-import { compact, counted, number } from "../format.js";
+import { counted, number } from "../format.js";
 import { make } from "../html.js";
 import { Card } from "../parts/card.js";
 import { Plot } from "../parts/plot.js";
@@ -20,9 +20,7 @@ export function Scatter({ model, sample }) {
       { name: "Actual, predicted", tone: "dots", points, radius: 2.5 },
     ];
   }, [model]);
-  const first = sample.answer?.of_the_first;
-  const about = model.points &&
-    `${counted(series[1].points.length, "row")}${first ? ` of the first ${compact(first)}` : ""}`;
+  const about = model.points && counted(series[1].points.length, "row");
   const name = "Predicted against actual";
   return make(Card, { title: name, about, tasks: [sample] },
     model.points && make(Plot, { name, x: `Actual ${model.label}`, y: "Predicted", series }));
