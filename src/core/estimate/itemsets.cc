@@ -88,10 +88,10 @@ std::vector<uint8_t> Encode(const FittedItemsets& fitted) {
 }  // namespace
 
 FittedItemsets FittedItemsets::Mine(const CodedTable& table, size_t rows, uint32_t threshold,
-                                    size_t limit) {
+                                    size_t limit, size_t most_items) {
   const std::vector<Candidate> all = ItemsOf(table);
   // An item that is left out must not be frequent.
-  const size_t most = std::min(kMostItems, kMostBits / table.rows);
+  const size_t most = std::min({kMostItems, most_items, kMostBits / table.rows});
   if (all.size() > most) {
     threshold = std::max<uint32_t>(threshold, all[most].rows * rows / table.rows + 1);
   }

@@ -18,9 +18,10 @@
 namespace ufl::estimate {
 
 struct FittedItemsets {
-  // From the first `rows` rows, with at most `limit` itemsets.
+  // From the first `rows` rows, with at most `limit` itemsets of the `most_items` most frequent
+  // items.
   [[nodiscard]] static FittedItemsets Mine(const CodedTable& table, size_t rows, uint32_t threshold,
-                                           size_t limit);
+                                           size_t limit, size_t most_items = SIZE_MAX);
   // Raises the threshold until they fit in `bytes`.
   [[nodiscard]] std::vector<uint8_t> Write(size_t bytes);
 

@@ -40,6 +40,7 @@ constexpr size_t kBudgetPerBin = 384;
 // Each backend unpacks the itemsets, and mining is slow on many rows.
 constexpr size_t kDefaultItemsets = 16'000;
 constexpr size_t kRowsTimesItemsets = 600'000'000;
+constexpr double kRowsTimesItemsSquared = 3e10;
 constexpr size_t kLeastBytesPerItemset = 1;
 constexpr uint32_t kDefaultSupport = 4;
 
@@ -121,6 +122,14 @@ class Learner {
     return std::min(options_.clusters.value_or(useful), std::max(affordable, kLanes));
   }
 
+  // Mining counts every pair of items over all rows. An array's elements and the columns of a wide
+  // table are worth that; the thousandth value of a column is not.
+  [[nodiscard]] size_t MostItems() const {
+    if (options_.min_support || !table_.items.empty()) return SIZE_MAX;
+    return std::max(static_cast<size_t>(std::sqrt(kRowsTimesItemsSquared / table_.rows)),
+                    table_.columns.size());
+  }
+
   void SetMixture(Plan& plan, size_t clusters) const {
     plan.clusters = clusters;
     plan.fitter = std::make_shared<MixtureFitter>(binned_, split_.seen_rows, clusters);
@@ -138,7 +147,8 @@ class Learner {
     const uint32_t found = options_.min_support || itemsets_.rows == 0
                                ? 0
                                : itemsets_.mined.threshold * rows / itemsets_.rows;
-    itemsets_ = FittedItemsets::Mine(table_, rows, std::max(Threshold(rows), found), limit);
+    itemsets_ =
+        FittedItemsets::Mine(table_, rows, std::max(Threshold(rows), found), limit, MostItems());
     plan.draft.itemsets = itemsets_.Write(plan.itemset_bytes);
   }
 

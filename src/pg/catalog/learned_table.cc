@@ -119,7 +119,8 @@ std::optional<double> LearnedTable::ShareOf(estimate::Fact fact) const {
 }
 
 size_t LearnedTable::Bytes() const {
-  return description_.StoredBytes() + model_.WorkingBytes() + (recent_ ? recent_->bytes() : 0);
+  return description_.StoredBytes() + model_bytes_.SpareBytes() + model_.WorkingBytes() +
+         (recent_ ? recent_->bytes() : 0);
 }
 
 }  // namespace ufl::pg

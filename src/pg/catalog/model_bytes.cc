@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <new>
 
@@ -8,6 +10,22 @@ namespace ufl::pg {
 namespace {
 
 constexpr size_t kLeastBulk = 2048;
+constexpr size_t kHugePage = 2 << 20;
+
+// Faults on small pages would take much of a first query's time, so a model that nearly fills
+// huge pages gets those.
+size_t RoomFor(size_t bytes) {
+  const size_t whole_pages = (bytes / kHugePage + 1) * kHugePage;
+  return bytes >= whole_pages / 3 * 2 ? whole_pages : bytes + 1;
+}
+
+uint8_t* AllocateRoom(size_t room) {
+  const bool is_huge = room % kHugePage == 0;
+  void* block = is_huge ? std::aligned_alloc(kHugePage, room) : std::malloc(room);
+  if (block == nullptr) throw std::bad_alloc();
+  if (is_huge) madvise(block, room, MADV_HUGEPAGE);
+  return static_cast<uint8_t*>(block);
+}
 
 // `bulk` is in the model's order.
 std::vector<ModelPiece> PiecesOf(std::span<const stored::Bulk> bulk, size_t model_bytes) {
@@ -57,10 +75,10 @@ ModelBytes::ModelBytes(Oid table, const Description& description)
       generation_(description.generation()),
       size_(description->model_bytes()),
       pieces_(PiecesOf(StructsOf(description->bulk()), size_)),
-      bytes_(static_cast<uint8_t*>(std::calloc(size_ + 1, 1)), std::free),
-      has_part_(size_ / kBytesPerPart + 1) {
-  if (!bytes_) throw std::bad_alloc();
-}
+      bytes_(AllocateRoom(RoomFor(size_)), std::free),
+      has_part_(size_ / kBytesPerPart + 1) {}
+
+size_t ModelBytes::SpareBytes() const { return RoomFor(size_) - size_; }
 
 bool ModelBytes::Read(FunctionRef<bool(size_t)> is_wanted) {
   std::vector<int> parts;

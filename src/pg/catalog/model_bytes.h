@@ -37,8 +37,10 @@ class ModelBytes {
  public:
   ModelBytes(Oid table, const Description& description);
 
-  // Zeros stand for what has not been read.
+  // What has not been read holds anything.
   [[nodiscard]] std::span<const uint8_t> all() const { return {bytes_.get(), size_}; }
+  // The memory that it takes beyond those.
+  [[nodiscard]] size_t SpareBytes() const;
 
   // Reads what is missing, but for the bulk of the model's columns that are not wanted. False if
   // the model has been replaced meanwhile.
@@ -51,7 +53,6 @@ class ModelBytes {
   int64_t generation_;
   size_t size_;
   std::vector<ModelPiece> pieces_;  // In the stored order.
-  // Memory from calloc costs nothing until it is written.
   std::unique_ptr<uint8_t, decltype(&std::free)> bytes_;
   std::vector<bool> has_part_;
 };
