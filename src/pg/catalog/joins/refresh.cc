@@ -29,13 +29,11 @@ namespace {
 constexpr double kMostChanged = 0.2;
 // Autovacuum spends at most this part of the time on one group, however busy a small table of it.
 constexpr int64_t kRestPerBuild = 50;
+constexpr int kMostTries = 50;
+constexpr int kMicrosecondsPerTry = 10'000;
 
-bool LockToRead(Oid table, Wait wait) {
-  return Call([&] {
-    if (wait == Wait::kNever) return ConditionalLockRelationOid(table, AccessShareLock);
-    LockRelationOid(table, AccessShareLock);
-    return true;
-  });
+bool LockToRead(Oid table) {
+  return Call([&] { return ConditionalLockRelationOid(table, AccessShareLock); });
 }
 
 bool IsLearnedHeap(Oid id) {
@@ -45,20 +43,32 @@ bool IsLearnedHeap(Oid id) {
 }
 
 // Leaves out those that are gone or forgotten, or have a part that is. Nothing if one is busy.
-std::optional<std::vector<GroupTable>> Lock(const std::set<Oid>& group, Wait wait) {
+std::optional<std::vector<GroupTable>> TryLock(const std::set<Oid>& group) {
   std::vector<GroupTable> tables;
   for (const Oid id : group) {
-    if (!LockToRead(id, wait) || !LockJoinSections(id, wait)) return std::nullopt;
+    if (!LockToRead(id) || !LockJoinSections(id, Wait::kNever)) return std::nullopt;
     Call([] { AcceptInvalidationMessages(); });
     const OpenRelation table(id, NoLock);
     if (!table || !ReadMarker(table.get())) continue;
     std::vector<Oid> parts = PartsOf(id);
-    if (!std::ranges::all_of(parts, [&](Oid part) { return LockToRead(part, wait); })) {
-      return std::nullopt;
-    }
+    if (!std::ranges::all_of(parts, LockToRead)) return std::nullopt;
     if (std::ranges::all_of(parts, IsLearnedHeap)) tables.push_back({id, parts, SettledAt(parts)});
   }
   return tables;
+}
+
+// The caller holds its own table and did not name the others, so to queue for those could deadlock
+// with anyone who takes two of them.
+std::optional<std::vector<GroupTable>> Lock(const std::set<Oid>& group, Wait wait) {
+  for (int tries = 0; tries < kMostTries; ++tries) {
+    std::optional<std::vector<GroupTable>> tables = TryLock(group);
+    if (tables || wait == Wait::kNever) return tables;
+    Call([] {
+      pg_usleep(kMicrosecondsPerTry);
+      CHECK_FOR_INTERRUPTS();
+    });
+  }
+  throw Error(ErrorKind::kNotSupported, "another session has locked one of the joined tables");
 }
 
 // Like ANALYZE, it reads the tables as they are now, whatever the isolation level.
@@ -138,7 +148,7 @@ bool HasChangedMuch(Oid root, const JoinSummary& summary, Relation open) {
 
 bool NeedsRefresh(Relation table) {
   const Oid root = RootOf(RelationGetRelid(table));
-  if (!LockToRead(root, Wait::kNever)) return false;
+  if (!LockToRead(root)) return false;
   const OpenRelation top(root, NoLock);
   if (!top || !ReadMarker(top.get())) return false;
   const std::optional<JoinSummary> summary = JoinSummary::Read(root);

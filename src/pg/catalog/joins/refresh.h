@@ -12,8 +12,8 @@
 namespace ufl::pg {
 
 // Finds the joins of these tables, and builds the synopses of all that are linked to them. It takes
-// a reader's lock on those; if it may not wait for one, it leaves them as they are. A failure is a
-// warning. Returns the tables and partitions whose synopses it built.
+// a reader's lock on those; if one is busy, it waits half a second at most, and then leaves them as
+// they are. A failure is a warning. Returns the tables and partitions whose synopses it built.
 [[nodiscard]] std::vector<Oid> RefreshJoins(std::span<const Oid> tables, Wait wait);
 
 // For ANALYZE: the same without waiting, and only if this table or a partner has changed much.
