@@ -113,6 +113,19 @@ bool IsNewerThan(const stored::Baseline& baseline, Snapshot snapshot) {
                                        Call([] { return ReadNextTransactionId(); }));
 }
 
+// A crash empties an unlogged table, and leaves it its file.
+bool HasAnOldRow(Relation table, const stored::Baseline& baseline) {
+  const BlockNumber pages = std::min(PageCount(table), baseline.pages());
+  for (const BlockNumber block : SpreadPages(pages, kPagesAfterRewrite)) {
+    HeapPage page(table, block);
+    for (const HeapTupleData& row : page.VisibleRows(SnapshotAny)) {
+      const TransactionId writer = HeapTupleHeaderGetRawXmin(row.t_data);
+      if (TransactionIdPrecedes(writer, baseline.next_transaction())) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Outset ReadOutset(Relation table) {
@@ -172,7 +185,8 @@ flatbuffers::Offset<stored::Baseline> RecordBaseline(flatbuffers::FlatBufferBuil
   return stored::CreateBaselineDirect(
       out, FileOf(table), horizon, pages, AllVisiblePages(table), outset.writes, &probes, reported,
       outset.position, outset.has_other_writers ? InvalidXLogRecPtr : outset.position,
-      oldest_running, own, snapshot->curcid, end.used_pages, end.last_places);
+      oldest_running, own, snapshot->curcid, end.used_pages, end.last_places,
+      static_cast<TransactionId>(next));
 }
 
 bool WasRewritten(Relation table, const stored::Baseline& baseline) {
@@ -185,7 +199,9 @@ bool CanBoundChanges(Relation table, const stored::Baseline& baseline, Snapshot 
 }
 
 bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline) {
-  if (!WasRewritten(table, baseline)) return true;
+  const bool is_unlogged = table->rd_rel->relpersistence == RELPERSISTENCE_UNLOGGED;
+  if (is_unlogged && RecoveryInProgress()) return false;
+  if (!WasRewritten(table, baseline)) return !is_unlogged || HasAnOldRow(table, baseline);
   if (!IsHeap(table)) return false;
   // A row that is moved keeps the number of the transaction that wrote it, even when frozen.
   int older_less_newer = 0;

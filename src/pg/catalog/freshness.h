@@ -44,7 +44,7 @@ struct Outset {
                                    Snapshot snapshot);
 
 // False after a TRUNCATE, a REFRESH or a change of type that wrote every row anew. VACUUM FULL and
-// CLUSTER only move the rows.
+// CLUSTER only move the rows. An unlogged table has none on a standby, or after a crash.
 [[nodiscard]] bool HoldsLearnedRows(Relation table, const stored::Baseline& baseline);
 
 // About how many rows came, went or changed, as `snapshot` sees a table that was not rewritten.
