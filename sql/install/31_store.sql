@@ -22,12 +22,21 @@ CREATE FUNCTION ufl_qa.erase_orphans(table_id oid) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_erase_orphans';
 REVOKE EXECUTE ON FUNCTION ufl_qa.erase_orphans FROM PUBLIC;
 
--- Anyone's pg_dump must be able to read this. A regrole would fail a restore that lacks the role.
-CREATE TABLE ufl_qa.learning_roles (learner name PRIMARY KEY);
+-- These are in the store too. A table of ours would be in every publication FOR ALL TABLES.
+CREATE FUNCTION ufl_qa.learners() RETURNS SETOF regrole
+  LANGUAGE c ROWS 1 AS 'MODULE_PATHNAME', 'ufl_qa_learners';
+CREATE FUNCTION ufl_qa.add_learner(learner oid) RETURNS void
+  LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'ufl_qa_add_learner';
+REVOKE EXECUTE ON FUNCTION ufl_qa.add_learner FROM PUBLIC;
+
+CREATE VIEW ufl_qa.learning_roles AS
+  SELECT r.oid::pg_catalog.regrole AS learner FROM pg_catalog.pg_roles r
+  WHERE r.oid IN (SELECT ufl_qa.learners()::pg_catalog.oid);
 GRANT SELECT ON ufl_qa.learning_roles TO PUBLIC;
-SELECT pg_catalog.pg_extension_config_dump('ufl_qa.learning_roles', '');
 
 COMMENT ON FUNCTION ufl_qa.refuse_refresh IS 'Internal: keeps ufl_qa.store unreadable';
 COMMENT ON MATERIALIZED VIEW ufl_qa.store IS 'Internal: the learned models; see ufl_qa.status';
 COMMENT ON FUNCTION ufl_qa.erase_orphans IS 'Internal: erases models that have lost their table or marker';
-COMMENT ON TABLE ufl_qa.learning_roles IS 'The roles that called ufl_qa.learn(), whose new tables are learned';
+COMMENT ON FUNCTION ufl_qa.learners IS 'Internal: the rows of ufl_qa.learning_roles';
+COMMENT ON FUNCTION ufl_qa.add_learner IS 'Internal: adds to ufl_qa.learning_roles';
+COMMENT ON VIEW ufl_qa.learning_roles IS 'The roles that called ufl_qa.learn(), whose new tables are learned';

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <initializer_list>
-#include <utility>
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/values.h"
@@ -10,19 +9,19 @@
 
 extern "C" {
 #include <access/htup_details.h>
+#include <access/xact.h>
+#include <catalog/dependency.h>
 #include <catalog/pg_language_d.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_statistic_ext.h>
 #include <executor/spi.h>
 #include <storage/lmgr.h>
+#include <utils/snapmgr.h>
 #include <utils/syscache.h>
 }
 
 namespace ufl::pg {
 namespace {
-
-// While SetMarker runs, the markers that it drops leave no orphans to look for.
-bool setting_marker = false;
 
 struct MarkerFunction {
   Oid id = InvalidOid;
@@ -61,8 +60,8 @@ const Const* OptionsOf(Oid statistics, Oid marker_function) {
   return IsA(options, Const) && !options->constisnull ? options : nullptr;
 }
 
-// Runs a statement of ours as the extension's owner, with an oid as $1 and a text as $2. Returns
-// the oids in its first column, if it is a query for them.
+// Runs a SELECT of ours as the extension's owner and under the latest snapshot, with an oid as $1
+// and a text as $2. Returns the oids in its first column, if it is a query for them.
 std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
                             const std::optional<std::string>& text = std::nullopt) {
   const Oid owner = FindMarkerFunction().owner;
@@ -73,8 +72,12 @@ std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
     std::array<Datum, 2> values{ObjectIdGetDatum(oid), TextDatum(text.value_or(""))};
     const int outcome = Call([&] {
       SPI_connect();
-      return SPI_execute_with_args(sql, 2, types.data(), values.data(), text ? "  " : " n", false,
-                                   0);
+      CommandCounterIncrement();
+      PushCopiedSnapshot(GetLatestSnapshot());
+      const int code =
+          SPI_execute_with_args(sql, 2, types.data(), values.data(), text ? "  " : " n", true, 0);
+      PopActiveSnapshot();
+      return code;
     });
     if (outcome < 0) throw Error(ErrorKind::kInternal, SPI_result_code_string(outcome));
     for (uint64_t i = 0; outcome == SPI_OK_SELECT && i < SPI_processed; ++i) {
@@ -84,6 +87,19 @@ std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
     Call([] { SPI_finish(); });
   });
   return oids;
+}
+
+// Unlike SQL, this sees those that are newer than the transaction's snapshot.
+void DropMarkers(Oid id) {
+  List* all = NIL;
+  if (const OpenRelation table(id, NoLock); table) {
+    all = Call([&] { return RelationGetStatExtList(table.get()); });
+  }
+  for (int i = 0; i < list_length(all); ++i) {
+    const ObjectAddress marker{StatisticExtRelationId, list_nth_oid(all, i), 0};
+    if (!ReadMarkerObject(marker.objectId)) continue;
+    Call([&] { performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL); });
+  }
 }
 
 bool IsOrphan(Oid table) {
@@ -112,21 +128,15 @@ std::optional<std::string> ReadMarkerObject(Oid statistics) {
 }
 
 void SetMarker(Oid table, const std::optional<std::string>& options) {
-  struct Flag {
-    bool outer = std::exchange(setting_marker, true);
-    ~Flag() { setting_marker = outer; }
-  } flag;
-  RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
-  if (!options) EraseStored(table);
+  DropMarkers(table);
+  if (options) {
+    RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
+  } else {
+    EraseStored(table);
+  }
 }
 
-void SetMarkingOfNewTables(bool on) {
-  RunAsOwner(on ? "INSERT INTO ufl_qa.learning_roles VALUES (pg_get_userbyid($1))"
-                  " ON CONFLICT DO NOTHING"
-                : "DELETE FROM ufl_qa.learning_roles"
-                  " WHERE pg_has_role($1, to_regrole(quote_ident(learner)), 'USAGE') IS NOT FALSE",
-             GetUserId());
-}
+void RenameMarker(Oid table) { RunAsOwner("SELECT ufl_qa.rename_marker($1)", table); }
 
 std::vector<Oid> MarkedTables() {
   return RunAsOwner("SELECT DISTINCT relation FROM ufl_qa.markers ORDER BY 1");
@@ -137,7 +147,6 @@ std::vector<Oid> LearnableTables() {
 }
 
 void EraseOrphans(std::optional<Oid> only) {
-  if (setting_marker) return;
   for (const Oid table : only ? std::vector{*only} : StoredTables()) {
     // Whoever holds the lock is learning the table or dropping it, and leaves no orphan.
     if (!Call([&] { return ConditionalLockRelationOid(table, ShareUpdateExclusiveLock); }))

@@ -23,8 +23,8 @@ namespace ufl::pg {
 // holds SHARE UPDATE EXCLUSIVE on the table.
 void SetMarker(Oid table, const std::optional<std::string>& options);
 
-// Whether tables that the current user comes to own are marked as they are created.
-void SetMarkingOfNewTables(bool on);
+// A marker's name tells a restore whether the owner's new tables are learned. This puts it right.
+void RenameMarker(Oid table);
 
 // Every table with a marker, and every one that could have one, whoever owns it.
 [[nodiscard]] std::vector<Oid> MarkedTables();

@@ -162,15 +162,19 @@ void EraseStored(Oid table) {
   }
 }
 
-std::vector<Oid> StoredTables() {
+std::vector<Oid> KeysOf(Section section) {
   const OpenRelation store(OwnRelation("store"), AccessShareLock);
-  std::vector<Oid> tables;
-  if (!store) return tables;
-  for (const Section section : {Section::kDescription, Section::kJoins}) {
-    Scan(store.get(), section, std::nullopt, [&](HeapTuple, const Fields& fields) {
-      if (DatumGetInt32(fields[kPart]) == 0) tables.push_back(DatumGetObjectId(fields[kTable]));
-    });
-  }
+  std::vector<Oid> keys;
+  if (!store) return keys;
+  Scan(store.get(), section, std::nullopt, [&](HeapTuple, const Fields& fields) {
+    if (DatumGetInt32(fields[kPart]) == 0) keys.push_back(DatumGetObjectId(fields[kTable]));
+  });
+  return keys;
+}
+
+std::vector<Oid> StoredTables() {
+  std::vector<Oid> tables = KeysOf(Section::kDescription);
+  for (const Oid table : KeysOf(Section::kJoins)) tables.push_back(table);
   return tables;
 }
 

@@ -15,8 +15,8 @@
 
 namespace ufl::pg {
 
-// A table's sections are read and replaced apart.
-enum class Section : uint8_t { kDescription, kModel, kWorkloads, kJoins, kJoinSample };
+// A table's sections are read and replaced apart. The last is a role's, not a table's.
+enum class Section : uint8_t { kDescription, kModel, kWorkloads, kJoins, kJoinSample, kLearners };
 
 // A section is cut into parts, each a row that fills a page. TOAST is no use: pg_read_all_data can
 // read it.
@@ -47,6 +47,8 @@ enum class Wait : bool { kNever, kIfNeeded };
 bool LockJoinSections(Oid table, Wait wait);
 void EraseStored(Oid table);
 
+// Those that have this section, and the tables that have any.
+[[nodiscard]] std::vector<Oid> KeysOf(Section section);
 [[nodiscard]] std::vector<Oid> StoredTables();
 
 }  // namespace ufl::pg

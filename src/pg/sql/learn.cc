@@ -8,6 +8,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/joins/refresh.h"
+#include "pg/catalog/learners.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
@@ -124,10 +125,11 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
 UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
   RequireWritable("ufl_qa.learn()");
   ResultRows result(fcinfo);
-  SetMarkingOfNewTables(true);
+  AddLearner(GetUserId());
   std::vector<Oid> marked;
   ForEachOwned(LearnableTables(), [&](Relation table) {
     if (!ReadMarker(table)) SetMarker(RelationGetRelid(table), "");
+    RenameMarker(RelationGetRelid(table));
     marked.push_back(RelationGetRelid(table));
   });
   const std::vector<Oid> refreshed = RefreshJoins(marked, Wait::kIfNeeded);
@@ -148,7 +150,7 @@ UFL_SQL_FUNCTION(ufl_qa_begin_learning) {
   RequireWritable("ufl_qa.learn_all()");
   const Arguments arguments(fcinfo);
   const std::optional<Datum> schema = arguments.Find("schema");
-  if (DatumGetBool(arguments.Get("future"))) SetMarkingOfNewTables(true);
+  if (DatumGetBool(arguments.Get("future"))) AddLearner(GetUserId());
   ResultRows result(fcinfo);
   for (const Oid id : LearnableTables()) {
     if (schema && Call([&] { return get_rel_namespace(id); }) != DatumGetObjectId(*schema))
@@ -168,6 +170,7 @@ UFL_SQL_FUNCTION(ufl_qa_mark_unless_locked) {
     CheckOptions(options);
     if (marker != FormatOptions(options))
       SetMarker(RelationGetRelid(table), FormatOptions(options));
+    RenameMarker(RelationGetRelid(table));
   }));
 }
 
@@ -208,9 +211,10 @@ UFL_SQL_FUNCTION(ufl_qa_forget) {
 
 UFL_SQL_FUNCTION(ufl_qa_forget_owned) {
   RequireWritable("ufl_qa.forget()");
-  SetMarkingOfNewTables(false);
+  RemoveLearners(GetUserId());
   ForEachOwned(MarkedTables(),
                [](Relation table) { SetMarker(RelationGetRelid(table), std::nullopt); });
+  EraseOrphans(std::nullopt);  // Left by a drop that no event trigger saw.
   PG_RETURN_VOID();
 }
 
