@@ -103,7 +103,9 @@ install_leaving_clusters_alone() (
   done
   quietly as_root env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1 \
     "${APT_INSTALL[@]}" --yes --no-remove -o DPkg::Lock::Timeout=300 \
-    -o DPkg::Path="$shims:/usr/sbin:/usr/bin:/sbin:/bin" "$@" </dev/null
+    -o DPkg::Path="$shims:/usr/sbin:/usr/bin:/sbin:/bin" "$@" </dev/null || return
+  # The tests start their own PgBouncer. Debian's would listen from the next boot on.
+  [[ " $* " != *" pgbouncer "* ]] || quietly as_root update-rc.d pgbouncer disable
 )
 
 install_packages() {

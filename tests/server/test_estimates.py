@@ -8,6 +8,7 @@ from contextlib import closing
 import psycopg2.errors
 import pytest
 
+from server.life.estate import stored_rows
 from server.session import Session
 
 CORRELATED = "SELECT * FROM pairs WHERE a = 7 AND b = 7"
@@ -36,12 +37,6 @@ def visitor(db, connect):
 
 def rows(session, query=CORRELATED):
     return session.plan(query)["Plan Rows"]
-
-
-def stored_rows(db):
-    """The store refuses SELECT, but ANALYZE counts its rows."""
-    db.run("ANALYZE ufl_qa.store")
-    return db.value("SELECT reltuples FROM pg_class WHERE oid = 'ufl_qa.store'::regclass")
 
 
 pytestmark = pytest.mark.usefixtures("pairs")
@@ -284,9 +279,9 @@ def test_a_restored_table_is_learned_by_analyze(db, database, admin, visitor):
     ],
 )
 def test_nothing_is_left_behind(db, removal):
-    assert stored_rows(db) > 0
+    assert stored_rows(db) > 1
     db.run(removal)
-    assert stored_rows(db) == 0
+    assert stored_rows(db) == len(db.run("TABLE ufl_qa.learning_roles"))
     db.run("DROP EXTENSION ufl_qa")
 
 

@@ -1,0 +1,1 @@
+"""A database's life: dumps, replicas, crashes, DDL, neighbours, upgrades and removal."""
