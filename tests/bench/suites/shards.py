@@ -25,7 +25,7 @@ SETTINGS = (
 COLUMNS = "store_id int, day int, item_id int, units float8"
 BYTES_OF_A_FACT = 20
 DIMENSIONS = ("item", "weather", "store", "district")
-LEAST_DIGITS = 11
+LEAST_DIGITS = 10  # Each of the two fits keeps eleven.
 MANY_SHARDS = 100
 
 

@@ -13,7 +13,7 @@ ShareCount Read(const Answer& answer, const Shard& shard) {
   if (answer.size() != 1 || std::ranges::count(answer.front(), ',') != 4) RefuseAnswer(shard);
   std::string_view rest = std::string_view(answer.front()).substr(1);
   const auto next = [&] {
-    const std::string field(rest.substr(0, rest.find(',')));
+    std::string field(rest.substr(0, rest.find(',')));
     rest.remove_prefix(std::min(field.size() + 1, rest.size()));
     return field;
   };

@@ -46,7 +46,7 @@ Share ReadHere(size_t input, std::span<const Part* const> parts) {
     const std::string why =
         part->why_fetched.empty() ? "it is not the largest input on shards" : part->why_fetched;
     if (part->IsOnShard() || !part->why_fetched.empty())
-      reasons.insert("fetched" + from + ": " + why);
+      reasons.insert(Sql("fetched{from}: {why}", {{"from", from}, {"why", why}}));
   }
   Share share{input, NamesOf(parts), "coordinator"};
   if (!reasons.empty()) share.note = Joined(std::vector(reasons.begin(), reasons.end()), "; ");

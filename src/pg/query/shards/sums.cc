@@ -37,7 +37,7 @@ void Reorder(CofactorMatrix& matrix, const CofactorSpec& spec) {
 }  // namespace
 
 double MatrixBytes(size_t features, size_t folds) {
-  const auto cells = static_cast<double>((features + 1) * (features + 2) / 2 * folds);
+  const auto cells = static_cast<double>((features + 1) * (features + 2) * folds) / 2;
   return (cells * sizeof(DoubleDouble) + 100 * static_cast<double>(features)) * 4 / 3;
 }
 
