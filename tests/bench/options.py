@@ -33,7 +33,9 @@ BASKET_SUITES = {
 }
 # This needs a browser, and runs only when it is named.
 BROWSER_SUITES = {"workbench": "from a change on the Models screen to its answer"}
-ALL_SUITES = SUITES | BASKET_SUITES | BROWSER_SUITES
+# This takes 5 GB of disk, and runs only when it is named too.
+HUGE_SUITES = {"huge_joins": "learning the joins of 100M rows"}
+ALL_SUITES = SUITES | BASKET_SUITES | BROWSER_SUITES | HUGE_SUITES
 PEERS = ("sql", "r", "duckdb", "madlib")
 FIGURES = Path(__file__).parents[2] / "build" / "figures"
 

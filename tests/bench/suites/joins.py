@@ -1,15 +1,16 @@
 """Learned joins: their errors, their cost in planning, and the time that they save."""
 
-import csv
-import math
 import statistics
 from pathlib import Path
 
 from bench.database import DATA, Database
+from bench.filters import percentile, plan_both_ways, q_errors
 from bench.plans.three_ways import report_workload, time_workload
 from bench.report import Figure, Row
 from bench.run import Run
 from bench.suites.folder import load_folder
+from bench.suites.join_counts import read_workload
+from server.drawn_counts import Counted
 
 STAR_FACTS = 2_000_000
 Q_ERRORS = {50: 1.05, 95: 2.5, 99: 15}
@@ -30,11 +31,6 @@ def queries_in(script: Path) -> dict[str, str]:
     }
 
 
-def read_workload(file: Path) -> list[tuple[str, int]]:
-    with file.open() as lines:
-        return [(row["sql"].rstrip(";"), int(row["true_count"])) for row in csv.DictReader(lines)]
-
-
 def planning_seconds(db: Database, queries: list[str], runs: int) -> list[list[float]]:
     """For PostgreSQL's estimates and then for ours, the least time of each query."""
 
@@ -48,15 +44,11 @@ def planning_seconds(db: Database, queries: list[str], runs: int) -> list[list[f
     return times
 
 
-def measure_errors(run: Run, db: Database, name: str, parts: list[tuple[str, int]]) -> None:
-    errors = []
-    for enable in ("off", "on"):
-        db.run(f"SET ufl_qa.enable = {enable}")
-        rows = [db.plan(query.replace("COUNT(*)", "*"))["Plan Rows"] for query, _ in parts]
-        ratios = (max(r, 1) / max(truth, 1) for r, (_, truth) in zip(rows, parts, strict=True))
-        errors.append(sorted(max(ratio, 1 / ratio) for ratio in ratios))
+def measure_errors(run: Run, db: Database, name: str, parts: list[Counted]) -> None:
+    planned = plan_both_ways(db, [part.query.replace("COUNT(*)", "*") for part in parts])
+    errors = [q_errors(each, [part.truth for part in parts]) for each in planned]
     for rank, limit in Q_ERRORS.items():
-        stock, ours = (Figure(each[math.ceil(len(each) * rank / 100) - 1], "") for each in errors)
+        ours, stock = (Figure(percentile(each, rank), "") for each in errors)
         case = f"{name}, q-error p{rank} of {len(parts):,} sub-plans"
         run.report.add(Row(case, "a fixed limit", ours, Figure(limit, ""), 1))
         run.report.add(Row(case, "PostgreSQL's estimates", ours, stock))
@@ -72,7 +64,7 @@ def measure_folder(run: Run, folder: Path) -> None:
         learning = Figure(db.timed("SELECT ufl_qa.learn()")[0])
         run.report.add(Row(f"{name}, learn()", "a fixed limit", learning, Figure(10), 1))
         measure_errors(run, db, name, read_workload(folder / "workload/subplans.csv"))
-        queries = [query for query, _ in read_workload(folder / "workload/queries.csv")]
+        queries = [each.query for each in read_workload(folder / "workload/queries.csv")]
         stock, ours = planning_seconds(db, queries, run.options.runs)
         added = Figure(statistics.median(b - a for a, b in zip(stock, ours, strict=True)))
         run.report.add(Row(f"{name}, planning added", "a fixed limit", added, Figure(0.001), 1))
