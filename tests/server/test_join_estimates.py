@@ -145,7 +145,10 @@ def random_join(draw, aliases):
         item = f"(SELECT {key} AS k FROM {table} WHERE {draw.choice([condition, 'true'])})"
         return f"{item} {aliases[0]}", [f"{aliases[0]}.k"]
     cut = draw.randrange(1, len(aliases))
-    (left, keys), (right, others) = random_join(draw, aliases[:cut]), random_join(draw, aliases[cut:])
+    (left, keys), (right, others) = (
+        random_join(draw, aliases[:cut]),
+        random_join(draw, aliases[cut:]),
+    )
     kind = draw.choice(["JOIN", "JOIN", "LEFT JOIN", "LEFT JOIN", "RIGHT JOIN", "FULL JOIN"])
     return f"({left} {kind} {right} ON {draw.choice(keys)} = {draw.choice(others)})", keys + others
 
@@ -212,7 +215,8 @@ def test_a_foreign_server_still_gets_its_join(db):
     db.run("""CREATE EXTENSION postgres_fdw;
               CREATE SERVER far FOREIGN DATA WRAPPER postgres_fdw;
               CREATE USER MAPPING FOR PUBLIC SERVER far;
-              CREATE FOREIGN TABLE a (k int) SERVER far; CREATE FOREIGN TABLE b (k int) SERVER far""")
+              CREATE FOREIGN TABLE a (k int) SERVER far;
+              CREATE FOREIGN TABLE b (k int) SERVER far""")
     source = "a JOIN b USING (k) JOIN orders o ON o.id = k JOIN customers c ON c.id = o.buyer"
     plan = db.plan(f"SELECT 1 FROM {source} WHERE a.k BETWEEN 1 AND 5 AND b.k BETWEEN 1 AND 5")
     pushed = [node.get("Relations") for node in nodes(plan)]

@@ -54,7 +54,9 @@ def test_tables_learned_one_by_one_fit_their_budgets(db):
 
 
 def test_the_least_budget_still_learns_the_table(db):
-    db.run("SELECT ufl_qa.learn(t, budget => '16kB') FROM unnest('{orders,customers}'::regclass[]) t")
+    db.run(
+        "SELECT ufl_qa.learn(t, budget => '16kB') FROM unnest('{orders,customers}'::regclass[]) t"
+    )
     assert db.run("SELECT DISTINCT state, bytes <= 16384 FROM ufl_qa.status") == [("fresh", True)]
 
 
@@ -132,7 +134,9 @@ def test_new_rows_keep_an_empty_join_from_passing_for_empty(db):
     unknown = "orders o WHERE buyer > 0 AND NOT EXISTS (SELECT FROM customers WHERE id = buyer)"
     untouched = f"{TRIAL} AND c.region >= 0"
     assert estimate(db, unknown) == estimate(db, untouched) == 1
-    db.run("INSERT INTO orders SELECT 30000 + i, 4001 + i % 99, 1, 1 FROM generate_series(1, 3000) i")
+    db.run(
+        "INSERT INTO orders SELECT 30000 + i, 4001 + i % 99, 1, 1 FROM generate_series(1, 3000) i"
+    )
     assert estimate(db, unknown) > 1000
     assert error(db, untouched) < 10
 
@@ -184,7 +188,9 @@ def test_a_table_too_large_to_read_is_read_in_part(db):
     db.run("SET ufl_qa.memory_limit = '12MB'; BEGIN")
     before = pages_read(db, "orders")
     db.run("SELECT ufl_qa.learn('tickets')")
-    assert 0 < pages_read(db, "orders") - before < db.value("SELECT pg_relation_size('orders') / 8192")
+    assert (
+        0 < pages_read(db, "orders") - before < db.value("SELECT pg_relation_size('orders') / 8192")
+    )
     assert not db.connection.notices
     assert error(db, WHOLESALE) < 1.1
     assert error(db, "orders o JOIN refunds r ON r.order_id = o.id") < 1.2
@@ -219,7 +225,8 @@ def test_row_security_and_barriers_hide_the_joined_tables(db, connect):
               CREATE VIEW plain AS SELECT o.id, kind FROM orders o JOIN customers c ON c.id = buyer;
               CREATE VIEW guarded WITH (security_barrier) AS TABLE plain;
               GRANT SELECT ON ALL TABLES IN SCHEMA public TO reader;
-              ALTER TABLE orders ENABLE ROW LEVEL SECURITY; CREATE POLICY p ON orders USING (id > 0)""")
+              ALTER TABLE orders ENABLE ROW LEVEL SECURITY;
+              CREATE POLICY p ON orders USING (id > 0)""")
     reader = connect("reader")
     assert not is_learned(reader)
     assert not is_learned(reader, "guarded WHERE kind = 'wholesale'")

@@ -181,24 +181,31 @@ double JoinEstimator::Rows(size_t root, std::span<const JoinEdge> edges) {
   edges_ = edges;
   const Branch branch = Grow(EdgesAt(root, kNoTable).front().left, kNoTable);
   const PerBin rows = branch.Rows();
-  const double learned = std::reduce(rows.begin(), rows.end()) * branch.fans.scale * tables_[root].growth;
+  const double learned =
+      std::reduce(rows.begin(), rows.end()) * branch.fans.scale * tables_[root].growth;
 
-  // New rows need not be like the old. A join that had none would pass for empty, and be looped over.
+  // New rows need not be like the old. A join that had none would pass for empty, and be looped
+  // over.
   double growth = 1;
   for (const JoinEdge& edge : edges) {
     growth = std::max({growth, tables_[edge.left.table].growth, tables_[edge.right.table].growth});
   }
-  return growth > kNoGrowth ? std::max(learned, (1 - 1 / growth) * RowsIfUnrelated(root, kNoTable)) : learned;
+  return growth > kNoGrowth ? std::max(learned, (1 - 1 / growth) * RowsIfUnrelated(root, kNoTable))
+                            : learned;
 }
 
 // With every table's rows spread evenly over the keys.
 double JoinEstimator::RowsIfUnrelated(size_t table, size_t from) const {
   double rows = tables_[table].selection.rows() * tables_[table].passing * tables_[table].growth;
   for (const JoinEdge& edge : edges_) {
-    const auto [near, far] = edge.left.table == table ? std::pair(edge.left, edge.right) : std::pair(edge.right, edge.left);
+    const auto [near, far] = edge.left.table == table ? std::pair(edge.left, edge.right)
+                                                      : std::pair(edge.right, edge.left);
     if (near.table != table || far.table == from || edge.kind == Kind::kAnti) continue;
-    const double fan = RowsIfUnrelated(far.table, table) / tables_[far.table].growth * edge.passing * GrowthOfFan({near, far}) / KeyAt(far).all_keys;
-    rows *= edge.kind == Kind::kInner ? fan : edge.kind == Kind::kSemi ? std::min(fan, 1.0) : std::max(fan * edge.kept, 1.0);
+    const double fan = RowsIfUnrelated(far.table, table) / tables_[far.table].growth *
+                       edge.passing * GrowthOfFan({near, far}) / KeyAt(far).all_keys;
+    rows *= edge.kind == Kind::kInner  ? fan
+            : edge.kind == Kind::kSemi ? std::min(fan, 1.0)
+                                       : std::max(fan * edge.kept, 1.0);
   }
   return rows;
 }

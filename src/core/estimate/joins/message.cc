@@ -69,7 +69,8 @@ struct Variances {
     const auto weight = View(bins.weight);
     const double freedom = (weight * (1 - View(bins.noise)).max(0)).sum();
     const double all = std::max(squares / weight.sum() - mean * mean, 0.0);
-    within = std::clamp((squares - (weight * means.square()).sum()) / std::max(freedom, 1.0), 0.0, all);
+    within =
+        std::clamp((squares - (weight * means.square()).sum()) / std::max(freedom, 1.0), 0.0, all);
     between = std::max({all - within, kLeastDifference * mean * mean, kTiny});
   }
 

@@ -86,8 +86,8 @@ Vector<uint8_t> LearnSynopsis(std::span<const BinnedKey> keys, const KeyRows& ta
   for (const BinnedKey& key : keys) fixed += key.rows.size() * kBytesPerBin + kSlackBytes;
   const size_t room = budget - std::min(budget, fixed);
   const size_t per_row = sizeof(float) + keys.size() * sizeof(uint16_t);
-  size_t wanted =
-      std::min<size_t>(kRowsPerRootOfBytes * std::sqrt(budget), room / (per_row + kLeastBytesPerRow));
+  size_t wanted = std::min<size_t>(kRowsPerRootOfBytes * std::sqrt(budget),
+                                   room / (per_row + kLeastBytesPerRow));
   while (wanted >= kLeastRows) {
     const WeightedRows sample = DrawRows(keys, table, wanted);
     const size_t rows = sample.rows.size();

@@ -108,7 +108,9 @@ void SetLearnedLoopRows(PlannerInfo* root, RelOptInfo* rel) {
   if (!settings.enable_joins || bms_membership(root->all_baserels) != BMS_MULTIPLE) return;
   // Making the graph sets the clauses' selectivities, which must come before any join is costed.
   Enter([&] { (void)JoinGraph::Of(root); });
-  if (rel->ppilist == NIL || rel->rtekind != RTE_RELATION || root->simple_rte_array[rel->relid]->inh) return;
+  if (rel->ppilist == NIL || rel->rtekind != RTE_RELATION ||
+      root->simple_rte_array[rel->relid]->inh)
+    return;
   for (ParamPathInfo* loop : Each<ParamPathInfo>(rel->ppilist)) {
     const auto correction = Enter([&] { return CorrectionOf(root, rel, loop->ppi_req_outer); });
     if (!correction) continue;

@@ -31,7 +31,8 @@ KeyRows Table(size_t rows, KeyOf key_of, size_t step = 1) {
 }
 
 KeyRows Parents(size_t step = 1) {
-  return Table(kKeys, [](int64_t row) { return row; }, step);
+  return Table(
+      kKeys, [](int64_t row) { return row; }, step);
 }
 
 // A tenth are NULL, and the small keys have most of the others.
