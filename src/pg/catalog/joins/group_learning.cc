@@ -60,9 +60,10 @@ struct Member {
 // The most that any one may take, so that all together take `total`, and the modest all they want.
 double FairShare(std::vector<double> wants, double total) {
   std::ranges::sort(wants);
-  for (size_t i = 0; i < wants.size(); total -= wants[i++]) {
+  for (size_t i = 0; i < wants.size(); ++i) {
     const double share = total / static_cast<double>(wants.size() - i);
     if (wants[i] > share) return share;
+    total -= wants[i];
   }
   return HUGE_VAL;
 }

@@ -44,7 +44,7 @@ double NumberOf(const ColumnType& type, const DatumColumn& column, size_t row) {
 }  // namespace
 
 KeyReader::KeyReader(Oid table, std::span<const Oid> parts,
-                     std::vector<std::vector<AttrNumber>> keys)
+                     std::span<const std::vector<AttrNumber>> keys)
     : table_(table) {
   for (const Oid id : parts) {
     const OpenRelation part(id, NoLock);

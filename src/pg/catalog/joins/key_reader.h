@@ -18,7 +18,7 @@ namespace ufl::pg {
 class KeyReader {
  public:
   // Looks at a few pages. Every column of a key must have a KeyCoder.
-  KeyReader(Oid table, std::span<const Oid> parts, std::vector<std::vector<AttrNumber>> keys);
+  KeyReader(Oid table, std::span<const Oid> parts, std::span<const std::vector<AttrNumber>> keys);
 
   [[nodiscard]] size_t pages() const { return pages_; }
   [[nodiscard]] double rows_per_page() const { return rows_per_page_; }

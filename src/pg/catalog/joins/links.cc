@@ -126,7 +126,12 @@ std::vector<Link> FindLinks() {
   std::vector<Link> links;
   AddLinks("SELECT * FROM ufl_qa.foreign_key_joins ORDER BY 1, 2, 3, 4", false, links);
   AddDeclaredLinks(links);
-  AddLinks("SELECT * FROM ufl_qa.guessed_joins ORDER BY score DESC, 1, 2, 3, 4", true, links);
+  // A few for each key, since a name that hundreds of tables share would pair each with each.
+  AddLinks(
+      "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY from_table, from_columns"
+      " ORDER BY score DESC, to_table, to_columns) FROM ufl_qa.guessed_joins) ranked"
+      " WHERE row_number <= 4 ORDER BY score DESC, 1, 2, 3, 4",
+      true, links);
   std::vector<Link> usable;
   for (Link& link : links) {
     if (link.Normalize()) usable.push_back(std::move(link));
