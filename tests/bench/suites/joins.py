@@ -5,7 +5,7 @@ from pathlib import Path
 
 from bench.database import DATA, Database
 from bench.filters import percentile, plan_both_ways, q_errors
-from bench.plans.three_ways import report_workload, time_workload
+from bench.plans.three_ways import cpu_seconds, report_workload, time_workload
 from bench.report import Figure, Row
 from bench.run import Run
 from bench.suites.folder import load_folder
@@ -61,7 +61,7 @@ def measure_folder(run: Run, folder: Path) -> None:
         db.psql("--file", folder / "foreign_keys.sql")
         for statement in db.column(FOREIGN_KEY_INDEXES):
             db.run(statement)
-        learning = Figure(db.timed("SELECT ufl_qa.learn()")[0])
+        learning = Figure(cpu_seconds(db, "SELECT count(*) FROM ufl_qa.learn()")[0])
         run.report.add(Row(f"{name}, learn()", "a fixed limit", learning, Figure(10), 1))
         measure_errors(run, db, name, read_workload(folder / "workload/subplans.csv"))
         queries = [each.query for each in read_workload(folder / "workload/queries.csv")]
