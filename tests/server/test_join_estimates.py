@@ -117,8 +117,8 @@ def test_stays_right_where_postgresql_is(db, source):
 
 def test_a_rare_filter_leaves_no_key_without_rows(db):
     """The sample has no hit for most single keys, which must not pass for proof of none."""
-    source = "orders o JOIN customers c ON c.id = o.buyer WHERE o.size = 5 AND c.email = "
-    assert all(error(db, f"{source} 'c{250 * n}@example.org'", 3) < 5 for n in range(1, 21))
+    source = f"{WHOLESALE} AND o.size = 5 AND c.region = "
+    assert max(error(db, f"{source} {region}", 3) for region in range(20)) < 5
 
 
 def test_the_order_of_the_search_makes_no_difference(db):
