@@ -1,12 +1,12 @@
 CREATE FUNCTION ufl_qa.predict_columns(model ufl_qa.model, row_type regtype, names text[], origins text[], VARIADIC "any") RETURNS float8
   AS 'MODULE_PATHNAME', 'ufl_qa_predict_columns' LANGUAGE c STABLE PARALLEL SAFE COST 10;
-COMMENT ON FUNCTION ufl_qa.predict_columns IS 'What the planner turns predict into, so that no record is built';
+COMMENT ON FUNCTION ufl_qa.predict_columns IS 'Internal: what the planner turns predict into, so that no record is built';
 
 CREATE FUNCTION ufl_qa.predict_interval_columns(
   model ufl_qa.model, row_type regtype, names text[], origins text[], level float8, weight float8, VARIADIC "any",
   OUT prediction float8, OUT low float8, OUT high float8
 ) AS 'MODULE_PATHNAME', 'ufl_qa_predict_interval_columns' LANGUAGE c STABLE PARALLEL SAFE COST 100;
-COMMENT ON FUNCTION ufl_qa.predict_interval_columns IS 'What the planner turns predict_interval into';
+COMMENT ON FUNCTION ufl_qa.predict_interval_columns IS 'Internal: what the planner turns predict_interval into';
 
 CREATE FUNCTION ufl_qa.predict_support(internal) RETURNS internal
   AS 'MODULE_PATHNAME', 'ufl_qa_predict_support' LANGUAGE c IMMUTABLE STRICT PARALLEL SAFE;

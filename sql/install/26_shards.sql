@@ -1,6 +1,6 @@
 CREATE FUNCTION ufl_qa.shard_format() RETURNS int
   AS 'MODULE_PATHNAME', 'ufl_qa_shard_format' LANGUAGE c STABLE;
-COMMENT ON FUNCTION ufl_qa.shard_format IS 'The version of what a coordinator and its shards send each other';
+COMMENT ON FUNCTION ufl_qa.shard_format IS 'For a coordinator: the version of what it and its shards send each other';
 
 CREATE FUNCTION ufl_qa.shard_describe(query text) RETURNS SETOF text
   AS 'MODULE_PATHNAME', 'ufl_qa_shard_describe' LANGUAGE c ROWS 20;

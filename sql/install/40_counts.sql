@@ -14,7 +14,7 @@ CREATE FUNCTION ufl_qa.count_detail(query text, params text[] DEFAULT '{}',
 CREATE FUNCTION ufl_qa.chosen_pages(internal) RETURNS tsm_handler
   LANGUAGE c STRICT AS 'MODULE_PATHNAME', 'ufl_qa_chosen_pages';
 
-COMMENT ON FUNCTION ufl_qa.chosen_pages IS 'The sampling method of approx_count';
+COMMENT ON FUNCTION ufl_qa.chosen_pages IS 'Internal: the sampling method of approx_count';
 COMMENT ON FUNCTION approx_count(text, text[], float8, interval) IS
   'About how many rows a query returns: from a learned model, from a sample, or by counting';
 COMMENT ON FUNCTION ufl_qa.count_detail IS 'approx_count, with its 95% interval and its method';
