@@ -9,13 +9,16 @@
 
 extern "C" {
 #include <access/htup_details.h>
+#include <access/table.h>
 #include <access/xact.h>
 #include <catalog/dependency.h>
+#include <catalog/indexing.h>
 #include <catalog/pg_language_d.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_statistic_ext.h>
 #include <executor/spi.h>
 #include <storage/lmgr.h>
+#include <utils/inval.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>
 }
@@ -45,8 +48,8 @@ MarkerFunction FindMarkerFunction() {
   });
 }
 
-// The options, if this statistics object is a marker. May longjmp.
-const Const* OptionsOf(Oid statistics, Oid marker_function) {
+// The call of ufl_qa.marker, if this statistics object is a marker. May longjmp.
+FuncExpr* CallIn(Oid statistics, Oid marker_function) {
   HeapTuple row = SearchSysCache1(STATEXTOID, ObjectIdGetDatum(statistics));
   if (!HeapTupleIsValid(row)) return nullptr;
   bool is_null = false;
@@ -54,10 +57,37 @@ const Const* OptionsOf(Oid statistics, Oid marker_function) {
   List* expressions = is_null ? NIL : As<List>(stringToNode(TextDatumGetCString(tree)));
   ReleaseSysCache(row);
   if (list_length(expressions) != 1) return nullptr;
-  const auto* call = As<FuncExpr>(linitial(expressions));
-  if (!IsA(call, FuncExpr) || call->funcid != marker_function) return nullptr;
+  auto* call = As<FuncExpr>(linitial(expressions));
+  return IsA(call, FuncExpr) && call->funcid == marker_function ? call : nullptr;
+}
+
+// May longjmp.
+const Const* OptionsOf(Oid statistics, Oid marker_function) {
+  const FuncExpr* call = CallIn(statistics, marker_function);
+  if (call == nullptr) return nullptr;
   const auto* options = As<Const>(linitial(call->args));
   return IsA(options, Const) && !options->constisnull ? options : nullptr;
+}
+
+// In place, because a query that is being planned just as a statistics object is dropped can fail.
+void ChangeOptions(Oid table, Oid marker, const std::string& options) {
+  const Oid function = FindMarkerFunction().id;
+  const Datum text = TextDatum(options);
+  Call([&] {
+    FuncExpr* call = CallIn(marker, function);
+    As<Const>(linitial(call->args))->constvalue = text;
+    int column = Anum_pg_statistic_ext_stxexprs;
+    Datum tree = CStringGetTextDatum(nodeToString(lappend(NIL, call)));
+    bool is_null = false;
+    Relation catalog = table_open(StatisticExtRelationId, RowExclusiveLock);
+    HeapTuple row =
+        heap_modify_tuple_by_cols(SearchSysCacheCopy1(STATEXTOID, marker),
+                                  RelationGetDescr(catalog), 1, &column, &tree, &is_null);
+    CatalogTupleUpdate(catalog, &row->t_self, row);
+    table_close(catalog, RowExclusiveLock);
+    CacheInvalidateRelcacheByRelid(table);
+    CommandCounterIncrement();
+  });
 }
 
 // Runs a SELECT of ours as the extension's owner and under the latest snapshot, with an oid as $1
@@ -90,16 +120,16 @@ std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
 }
 
 // Unlike SQL, this sees those that are newer than the transaction's snapshot.
-void DropMarkers(Oid id) {
+std::vector<Oid> MarkersOf(Oid id) {
   List* all = NIL;
   if (const OpenRelation table(id, NoLock); table) {
     all = Call([&] { return RelationGetStatExtList(table.get()); });
   }
+  std::vector<Oid> markers;
   for (int i = 0; i < list_length(all); ++i) {
-    const ObjectAddress marker{StatisticExtRelationId, list_nth_oid(all, i), 0};
-    if (!ReadMarkerObject(marker.objectId)) continue;
-    Call([&] { performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL); });
+    if (ReadMarkerObject(list_nth_oid(all, i))) markers.push_back(list_nth_oid(all, i));
   }
+  return markers;
 }
 
 bool IsOrphan(Oid table) {
@@ -128,7 +158,12 @@ std::optional<std::string> ReadMarkerObject(Oid statistics) {
 }
 
 void SetMarker(Oid table, const std::optional<std::string>& options) {
-  DropMarkers(table);
+  const std::vector<Oid> markers = MarkersOf(table);
+  if (options && markers.size() == 1) return ChangeOptions(table, markers.front(), *options);
+  for (const Oid id : markers) {
+    const ObjectAddress marker{StatisticExtRelationId, id, 0};
+    Call([&] { performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL); });
+  }
   if (options) {
     RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
   } else {
