@@ -189,7 +189,8 @@ def test_many_rows_are_hashed_and_not_looped_over(db):
 
 def test_a_hash_table_is_sized_for_the_join_below_it(db):
     db.run("SET LOCAL join_collapse_limit = 1; SET LOCAL enable_nestloop = off")
-    query = f"SELECT * FROM sales s WHERE s.id IN (SELECT o.id + 0 FROM {WHOLESALE})"
+    query = f"SELECT * FROM generate_series(1, 1000000) n JOIN (SELECT o.id FROM {WHOLESALE}) w"
+    query += " ON n = w.id"
     sizes = [node["Plan Rows"] for node in nodes(db.plan(query)) if node["Node Type"] == "Hash"]
     assert max(sizes) == pytest.approx(estimate(db, WHOLESALE), rel=0.01)
 
