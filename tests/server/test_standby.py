@@ -1,6 +1,9 @@
 """A standby has the models, but none of the counters that tell of changes."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
+from psycopg2.errors import SerializationFailure
 
 from server.life.cluster import catch_up, new_standby
 
@@ -40,3 +43,25 @@ def test_a_standby_has_the_tuned_weights_and_observes_nothing(db, standby):
     assert standby.value("SELECT seen FROM ufl_qa.workloads('t')") == 1
     estimates = "SELECT * FROM ufl_qa.estimates(%s)"
     assert standby.run(estimates, query) == db.run(estimates, query)
+
+
+@pytest.mark.parametrize("time_limit", [None, "1 min"])
+@pytest.mark.parametrize("conflict", ["TRUNCATE t", "VACUUM (TRUNCATE off) t"])
+def test_a_conflict_with_recovery_ends_a_count_and_not_its_session(db, database, conflict, time_limit):
+    db.run(
+        """CREATE TABLE t WITH (fillfactor = 10, autovacuum_enabled = off) AS
+           SELECT generate_series(1, 60000) AS id; ANALYZE t;
+           CREATE FUNCTION slow(int) RETURNS boolean STABLE LANGUAGE plpgsql AS $$
+           BEGIN PERFORM pg_sleep(20); RETURN true; END $$"""
+    )
+    with new_standby("max_standby_streaming_delay=0") as cluster, ThreadPoolExecutor() as pool:
+        reader, watcher = cluster.connect(database), cluster.connect(database)
+        call = "SELECT approx_count('t WHERE slow(id)', time_limit => %s)"
+        count = pool.submit(reader.run, call, time_limit)
+        watcher.wait_until("SELECT bool_or(wait_event = 'PgSleep') FROM pg_stat_activity")
+        db.run("DELETE FROM t")
+        db.run(conflict)
+        catch_up(watcher, db)
+        with pytest.raises(SerializationFailure, match="canceling statement due to conflict"):
+            count.result()
+        assert reader.value("SELECT approx_count('t')") == 0

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/base/interrupt.h"
+#include "pg/backend/recovery_conflict.h"
 
 extern "C" {
 #include <access/xact.h>
@@ -145,15 +146,17 @@ void InSubtransaction(FunctionRef<void()> body) {
     MemoryContextSwitchTo(context);
     CurrentResourceOwner = owner;
   };
-  Call([] { BeginInternalSubTransaction(nullptr); });
-  MemoryContextSwitchTo(context);
-  try {
-    body();
-  } catch (...) {
-    finish(RollbackAndReleaseCurrentSubTransaction);
-    throw;
-  }
-  finish(ReleaseCurrentSubTransaction);
+  DeferRecoveryConflicts([&] {
+    Call([] { BeginInternalSubTransaction(nullptr); });
+    MemoryContextSwitchTo(context);
+    try {
+      body();
+    } catch (...) {
+      finish(RollbackAndReleaseCurrentSubTransaction);
+      throw;
+    }
+    finish(ReleaseCurrentSubTransaction);
+  });
 }
 
 void Report(int level, const std::string& message, const std::string& detail,
