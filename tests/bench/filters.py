@@ -9,9 +9,9 @@ from dataclasses import dataclass
 from bench.database import Database, identifier, literal
 from bench.report import Figure, Row
 from bench.run import Run
+from server.drawn_counts import count_filters
 
 ROWS_TO_DRAW_FROM = 2000
-FILTERS_PER_SCAN = 50
 MOST_WORSE = Figure(1, "%")
 
 
@@ -26,12 +26,7 @@ class Workload:
 
 
 def counted(db: Database, table: str, filters: list[str]) -> Workload:
-    truths: list[int] = []
-    for start in range(0, len(filters), FILTERS_PER_SCAN):
-        batch = filters[start : start + FILTERS_PER_SCAN]
-        counts = ", ".join(f"count(*) FILTER (WHERE {where})" for where in batch)
-        truths += db.run(f"SELECT {counts} FROM {table}")[0]
-    return Workload(table, filters, truths)
+    return Workload(table, filters, [each.truth for each in count_filters(db, table, filters)])
 
 
 def some_rows(db: Database, table: str, outputs: Sequence[str]) -> list[tuple[str | None, ...]]:

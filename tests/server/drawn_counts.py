@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from server.session import Session
 
 ROWS_TO_DRAW_FROM = 1000
+FILTERS_PER_SCAN = 50
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,12 @@ class Filters:
 
 
 def count_filters(db: Session, source: str, filters: Sequence[str]) -> list[Counted]:
-    """Reads the source once for all of them."""
-    counts = ", ".join(f"count(*) FILTER (WHERE {each})" for each in filters)
-    truths = db.value(f"SELECT ARRAY[{counts}] FROM {source}")
+    """Reads the source once for many of them."""
+    truths: list[int] = []
+    for start in range(0, len(filters), FILTERS_PER_SCAN):
+        batch = filters[start : start + FILTERS_PER_SCAN]
+        counts = ", ".join(f"count(*) FILTER (WHERE {each})" for each in batch)
+        truths += db.run(f"SELECT {counts} FROM {source}")[0]
     queries = (f"SELECT * FROM {source} WHERE {each}" for each in filters)
     return list(map(Counted, queries, truths))
 
