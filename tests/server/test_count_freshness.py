@@ -2,6 +2,8 @@
 
 import pytest
 
+from server.life.cluster import new_cluster
+
 FEW_PAGES = "SELECT * FROM events WHERE id BETWEEN 401 AND 1000"
 DETAIL = "SELECT low, high, method FROM ufl_qa.count_detail(%s)"
 LOAD = """CREATE {} TABLE events WITH (autovacuum_enabled = off) AS
@@ -52,3 +54,38 @@ def test_what_the_learner_writes_afterwards_counts(db):
     assert method_of_honest_answer(db) == "model"
     db.run(CHANGES[0])
     assert method_of_honest_answer(db) != "model"
+
+
+def test_a_bloated_table_can_hide_full_pages(db):
+    db.run(
+        """CREATE TABLE queue WITH (autovacuum_enabled = off) AS
+           SELECT i AS id, i / 100 AS kind FROM generate_series(1, 900000) i;
+           DELETE FROM queue WHERE id % 226 > 0 AND id < 897000"""
+    )
+    db.run("VACUUM ANALYZE queue")
+    for first in range(0, 2500, 500):
+        method_of_honest_answer(db, f"SELECT * FROM queue WHERE id < {897500 + first}")
+    db.run("SELECT ufl_qa.learn('queue', clusters => 2)")
+    assert method_of_honest_answer(db, "TABLE queue") == "model"
+    for _ in range(3):
+        db.run("INSERT INTO queue SELECT 1, 1 FROM generate_series(1, 900)")
+        db.run("VACUUM queue")
+        method_of_honest_answer(db, "TABLE queue")
+
+
+def test_a_change_cannot_hide_behind_a_crash():
+    with new_cluster() as cluster:
+        cluster.initialize()
+        cluster.start()
+        db = cluster.connect()
+        db.run("CREATE EXTENSION ufl_qa; " + LOAD.format(""))
+        for change in (CHANGES[1], CHANGES[4], CHANGES[2]):
+            db.run("SELECT ufl_qa.learn('events', clusters => 2)")
+            db.run("CHECKPOINT")
+            db.run(change)
+            db.run("VACUUM events")
+            db.run("BEGIN; DELETE FROM events WHERE id = 900")
+            cluster.crash(db.connection.get_backend_pid())
+            db = cluster.connect()
+            method_of_honest_answer(db)
+            assert method_of_honest_answer(db, "TABLE events") == "model"

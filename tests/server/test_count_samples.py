@@ -116,6 +116,10 @@ def test_whole_groups_are_sampled_where_pages_cannot_tell(db, query):
         "SELECT kind FROM events GROUP BY kind HAVING count(*) > 10000",
         "SELECT id FROM events UNION ALL VALUES (1)",
         "SELECT DISTINCT kind::money FROM events",
+        "SELECT DISTINCT greatest(id, 50000), id::money FROM events",
+        "SELECT greatest(id, 50000) FROM events EXCEPT ALL SELECT person FROM people",
+        "SELECT unnest(array_agg(id)) FROM events GROUP BY greatest(id, 50000)",
+        "SELECT DISTINCT ON (id) generate_series(1, 2) FROM events ORDER BY id",
     ],
 )
 def test_what_no_sample_bounds_is_counted(db, query):
@@ -196,3 +200,11 @@ def test_a_selective_index_counts(db):
     db.run("CREATE INDEX ON events (person); SELECT ufl_qa.learn('events', clusters => 2)")
     assert honest_method(db, "SELECT * FROM events WHERE person <= 5 AND kind < 9") == "count"
     assert honest_method(db, "SELECT * FROM events WHERE person < 999 AND kind < 9") == "model"
+
+
+def test_a_crowd_of_partners_may_have_come_since_the_statistics(db):
+    db.run(
+        """INSERT INTO people SELECT -1 FROM generate_series(1, 50000);
+           UPDATE events SET person = -1 WHERE id = 4321"""
+    )
+    assert honest_method(db, "SELECT * FROM events JOIN people USING (person)") == "count"

@@ -8,10 +8,12 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/access.h"
+#include "pg/query/page_capacity.h"
 
 extern "C" {
 #include <access/xact.h>
 #include <utils/snapmgr.h>
+#include <utils/timestamp.h>
 }
 
 namespace ufl::pg {
@@ -36,7 +38,9 @@ class Survey {
         pages += run.end - run.begin;
         runs_.push_back({pages, run.end, static_cast<uint32_t>(i)});
       }
-      const double density = RowsPerPage(tables[i]);
+      const double density = densities_.emplace_back(Call([&] {
+        return RowsOnFullPage(table.get(), tables[i].rows / std::max(marks.used_pages, 1U));
+      }));
       densest_ = std::max(densest_, density);
       cut_off_ += density * (marks.used_pages - std::min(present, marks.used_pages));
     }
@@ -44,9 +48,16 @@ class Survey {
   }
 
   // Each level doubles the sample, and gives the same answer whatever was asked before.
-  std::optional<double> Bound(std::span<const LearnedState> tables, double tolerated) {
+  std::optional<double> Bound(std::span<const LearnedState> tables, double tolerated,
+                              std::optional<TimestampTz> deadline) {
+    const TimestampTz started = deadline ? GetCurrentTimestamp() : 0;
     for (size_t level = 0; kFirstPages << level <= kMostPages; ++level) {
-      if (level == levels_.size()) ReadLevel(tables);
+      if (level == levels_.size()) {
+        // It takes as long as all before it, and half of the time is to be left.
+        if (level > 0 && deadline && 4 * (GetCurrentTimestamp() - started) > *deadline - started)
+          break;
+        ReadLevel(tables);
+      }
       const auto [estimate, low, high] = levels_[level];
       if (cut_off_ + low > tolerated) break;
       if (high - estimate > kHiddenPart * tolerated && kFirstPages << level < kMostPages) continue;
@@ -63,10 +74,6 @@ class Survey {
     uint32_t table;
   };
 
-  static double RowsPerPage(const LearnedState& table) {
-    return table.rows / std::max(table.marks.used_pages, 1U);
-  }
-
   void ReadLevel(std::span<const LearnedState> tables) {
     std::optional<OpenRelation> table;
     auto run = runs_.begin();
@@ -77,12 +84,13 @@ class Survey {
         table.emplace(state.table, NoLock);
       }
       sample_.Add(page, ChangesOnPage(table->get(), run->end_block - (run->end - page), state.marks,
-                                      RowsPerPage(state)));
+                                      densities_[run->table]));
     }
     levels_.push_back(sample_.Total(densest_));
   }
 
   Vector<Run> runs_;
+  std::vector<double> densities_;  // Of each table's full pages.
   double densest_ = 0;
   double cut_off_ = 0;
   count::PageSample sample_{0};
@@ -113,14 +121,15 @@ class Memo {
 
 }  // namespace
 
-std::optional<double> MostChangedRows(std::span<const LearnedState> tables, double tolerated) {
+std::optional<double> MostChangedRows(std::span<const LearnedState> tables, double tolerated,
+                                      std::optional<TimestampTz> deadline) {
   static Memo memo;
   Memo::Key key(tables.begin(), tables.end());
   Memo::Surveys& surveys = memo.For(GetActiveSnapshot());
   // It is taken out meanwhile, so that a cancel leaves none half done.
   auto kept = surveys.extract(key);
   Survey survey = kept ? std::move(kept.mapped()) : Survey(tables);
-  const std::optional<double> bound = survey.Bound(tables, tolerated);
+  const std::optional<double> bound = survey.Bound(tables, tolerated, deadline);
   surveys.emplace(std::move(key), std::move(survey));
   return bound;
 }

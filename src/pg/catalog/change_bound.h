@@ -13,6 +13,10 @@
 
 #include "pg/catalog/page_changes.h"
 
+extern "C" {
+#include <datatype/timestamp.h>
+}
+
 namespace ufl::pg {
 
 // A heap table that is locked, was not rewritten since it was learned, and had nothing then that
@@ -27,8 +31,10 @@ struct LearnedState {
 };
 
 // The most rows that came, went or changed in all these tables, as the active snapshot sees them.
-// Nothing if they may be more than `tolerated`. Throws.
+// Nothing if they may be more than `tolerated`, or if finding out would leave too little of the
+// time until `deadline` for a sample. Throws.
 [[nodiscard]] std::optional<double> MostChangedRows(std::span<const LearnedState> tables,
-                                                    double tolerated);
+                                                    double tolerated,
+                                                    std::optional<TimestampTz> deadline);
 
 }  // namespace ufl::pg

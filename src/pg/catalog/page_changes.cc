@@ -76,7 +76,8 @@ double CompareRows(Relation table, Buffer buffer, const PageMarks& marks, double
   if (longest == 0) return Max(rows_per_page, places);
   // VACUUM gives back the places of the last rows, and only the free space tells of them.
   const auto free = static_cast<double>(PageGetFreeSpace(page));
-  const double vacated = free >= MAXALIGN(longest) ? free * places / (BLCKSZ - free) : 0;
+  const double used = BLCKSZ - SizeOfPageHeaderData - sizeof(ItemIdData) - free;
+  const double vacated = free >= MAXALIGN(longest) ? free * places / used : 0;
   return added + places - learned + std::ceil(vacated);
 }
 

@@ -59,7 +59,7 @@ bool AddScan(PlannerInfo* root, RelOptInfo* rel, Tally& tally) {
 
 }  // namespace
 
-std::optional<count::Bounds> CountByModels(PlannerInfo* root) {
+std::optional<count::Bounds> CountByModels(PlannerInfo* root, std::optional<TimestampTz> deadline) {
   const std::optional<std::vector<RelOptInfo*>> scans = ScansOfOneTable(root);
   if (!scans) return std::nullopt;
   Tally tally;
@@ -69,7 +69,8 @@ std::optional<count::Bounds> CountByModels(PlannerInfo* root) {
   const auto [estimate, low, high] = tally.rows;
   // Only counting may answer 0.
   if (high < 0.5) return std::nullopt;
-  const std::optional<double> changed = MostChangedRows(tally.tables, kMostChanged * estimate);
+  const std::optional<double> changed =
+      MostChangedRows(tally.tables, kMostChanged * estimate, deadline);
   if (!changed) return std::nullopt;
   return count::Bounds{estimate, std::max(low - *changed, 0.0), high + *changed};
 }

@@ -1,7 +1,8 @@
 """How often the truth is outside count_detail's interval, on each rung, fresh and stale."""
 
-from bench.counts.comparison import report_coverage
-from bench.database import Database
+from bench.counts.comparison import Outcome, report_coverage
+from bench.database import Database, literal
+from bench.report import Row
 from bench.run import Run
 from bench.suites.counts import COLUMNS
 from server.drawn_counts import Counted, Filters, count_each, count_filters
@@ -17,6 +18,16 @@ EXPRESSIONS = (
     "kind > region + {} / 4",
 )
 KEYS = ("customer", "id", "id / 30", "date_trunc('hour', at)", "customer, kind", "amount, region")
+# Groups of very unequal size. The hash stands for a number drawn evenly from 0 to 1.
+EVEN = "((hashint4(id) & 1048575) + 1) / 1048576::float8"
+SKEWED_KEYS = (
+    *(f"({values} ^ ({EVEN}))::int" for values in (10**4, 10**5, 10**6)),
+    *(f"(1 / ({EVEN}) ^ {power})::bigint" for power in (1, 2)),
+    *(f"({values} * ({EVEN}) ^ 4)::int" for values in (10**4, 10**5)),
+    f"CASE WHEN {EVEN} < 0.05 THEN id ELSE kind END",
+    "customer, kind",
+    "customer, amount",
+)
 CHANGES = {
     "0.1% updated": "UPDATE events SET kind = 3, amount = 0 WHERE id % 100000 < 100",
     "half deleted": "DELETE FROM events WHERE extract(day FROM at) < 16",
@@ -48,6 +59,24 @@ def draw_groups(run: Run, db: Database, seed: int) -> list[Counted]:
     return count_each(db, queries)
 
 
+def report_skewed_groups(run: Run, db: Database) -> None:
+    queries = [
+        f"SELECT DISTINCT {keys} FROM events WHERE {where}"
+        for keys in SKEWED_KEYS
+        for where in ("true", "region < 3", "kind > 12")
+    ]
+    counts = [db.timed(f"SELECT count(*) FROM ({query}) q") for query in queries]
+    answers = [db.timed(f"SELECT approx_count({literal(query)})") for query in queries]
+    truths = [rows[0][0] for _, rows in counts]
+    ours, exact = (
+        Outcome.of([(time, rows[0][0]) for time, rows in timed], truths)
+        for timed in (answers, counts)
+    )
+    case = "skewed groups"
+    run.report.add(Row(case, "count(*)", ours.time, exact.time, None, f"p95 error {ours.error}"))
+    report_coverage(run, db, case, list(map(Counted, queries, truths)))
+
+
 def measure(run: Run) -> None:
     with run.database("intervals") as db:
         db.generate("events", rows=run.scaled(ROWS))
@@ -55,6 +84,7 @@ def measure(run: Run) -> None:
         db.run("SET work_mem = '256MB'")
         report_coverage(run, db, "never learned", draw_rows(run, db, 1))
         report_coverage(run, db, "groups, never learned", draw_groups(run, db, 1))
+        report_skewed_groups(run, db)
         db.run("SELECT ufl_qa.learn()")
         report_coverage(run, db, "fresh", draw_rows(run, db, 2))
         for seed, (state, change) in enumerate(CHANGES.items(), 3):

@@ -5,6 +5,7 @@
 #include "pg/backend/boundary.h"
 
 extern "C" {
+#include <utils/guc.h>
 #include <utils/timeout.h>
 #include <utils/timestamp.h>
 }
@@ -58,6 +59,11 @@ bool FinishBy(std::optional<TimestampTz> deadline, FunctionRef<void()> body) {
   cancel_is_ours = 0;
   try {
     InSubtransaction([&] {
+      // No cancel stops a compilation. The setting ends with the subtransaction.
+      Call([] {
+        set_config_option("jit", "off", PGC_USERSET, PGC_S_SESSION, GUC_ACTION_SAVE, true, 0,
+                          false);
+      });
       const Alarm alarm(*deadline);
       body();
     });

@@ -6,6 +6,7 @@
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
 #include "pg/query/heap_page.h"
+#include "pg/query/page_capacity.h"
 
 extern "C" {
 #include <access/table.h>
@@ -22,6 +23,15 @@ constexpr double kUnknown = std::numeric_limits<double>::infinity();
 // A join on equalities that multiplies rows further is quicker to count than to sample.
 constexpr double kMostPartners = 16;
 
+// Those on the pages that the table has gained since its statistics. All may have one value.
+double NewRows(PlannerInfo* root, const RelOptInfo* rel) {
+  if (rel->rtekind != RTE_RELATION || rel->pages == 0) return 0;
+  Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
+  const double known_pages = table->rd_rel->relpages;
+  table_close(table, NoLock);
+  return rel->tuples * Max(1 - known_pages / rel->pages, 0);
+}
+
 double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel) {
   VariableStatData column;
   examine_variable(root, key, static_cast<int>(rel->relid), &column);
@@ -36,6 +46,7 @@ double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel)
       most = Max(most, common.numbers[0] * rel->tuples);
       free_attstatsslot(&common);
     }
+    most += NewRows(root, rel);
   }
   ReleaseVariableStats(column);
   return most;
@@ -95,11 +106,14 @@ double FanOut(PlannerInfo* root, Relids driver) {
   return has_equality && product > kMostPartners ? kUnknown : product;
 }
 
-bool IsLocalHeap(const RangeTblEntry& entry) {
+// Unknown unless it is a local heap.
+double MostRowsPerPage(const RangeTblEntry& entry, const RelOptInfo* rel) {
   Relation table = table_open(entry.relid, NoLock);
-  const bool is_heap = IsHeap(table) && RelationIsScannable(table);
+  const double most = IsHeap(table) && RelationIsScannable(table)
+                          ? RowsOnFullPage(table, rel->tuples / Max(rel->pages, 1))
+                          : kUnknown;
   table_close(table, NoLock);
-  return is_heap;
+  return most;
 }
 
 // Adds the sampled tables of this query level and those below it. Returns the most rows that one of
@@ -115,7 +129,7 @@ double Collect(PlannerInfo* root, Oid method, List** tables) {
     double rows = rel->subroot != nullptr ? Collect(rel->subroot, method, tables) : 0;
     if (entry.tablesample != nullptr && entry.tablesample->tsmhandler == method) {
       *tables = lappend_oid(*tables, entry.relid);
-      rows = IsLocalHeap(entry) ? Max(rel->tuples / Max(rel->pages, 1), 1) : kUnknown;
+      rows = MostRowsPerPage(entry, rel);
     }
     if (rows > 0) driver = rel->top_parent_relids != nullptr ? rel->top_parent_relids : rel->relids;
     most = Max(most, rows);

@@ -54,10 +54,12 @@ bool KeepDuplicates(Node* operation) {
   return set->op == SETOP_UNION && KeepDuplicates(set->larg) && KeepDuplicates(set->rarg);
 }
 
+// Only where each key gives at most one row, or a sample could miss the one that gives most.
 List* KeysOf(const Query* query) {
-  if (query->setOperations != nullptr) {
-    return As<SetOperationStmt>(query->setOperations)->groupClauses;
+  if (const auto* set = As<SetOperationStmt>(query->setOperations)) {
+    return set->all ? NIL : set->groupClauses;
   }
+  if (query->hasTargetSRFs && (query->distinctClause == NIL || query->hasDistinctOn)) return NIL;
   if (query->distinctClause != NIL) return query->distinctClause;
   return query->groupingSets == NIL ? query->groupClause : NIL;
 }

@@ -39,14 +39,14 @@ Expr* Apply(Oid function, Expr* first, Expr* second, Oid collation = InvalidOid)
                                COERCE_EXPLICIT_CALL));
 }
 
-// Of the keys that have a hash function; null if none has.
+// Null if a key has no hash function: any number of groups could share the hash of the others.
 Expr* HashOfKeys(const Shape& shape) {
   Expr* hash = nullptr;
   uint64_t seed = 0;
   for (Var* key : Each<Var>(shape.key_columns)) {
     const Oid function =
         lookup_type_cache(key->vartype, TYPECACHE_HASH_EXTENDED_PROC)->hash_extended_proc;
-    if (!OidIsValid(function)) continue;
+    if (!OidIsValid(function)) return nullptr;
     CoalesceExpr* own = makeNode(CoalesceExpr);
     own->coalescetype = INT8OID;
     own->args =

@@ -24,7 +24,7 @@ constexpr double kLeastLogError = 0.004;
 constexpr double kMostDefaultFactor = 2;
 
 // One row can join any number of others, so no change is too small to matter.
-bool AreUnchanged(const std::vector<JoinModelCount::Table>& tables) {
+bool AreUnchanged(const std::vector<JoinModelCount::Table>& tables, const Goal& goal) {
   std::vector<LearnedState> states;
   for (const auto& [id, file, pages, settled_at] : tables) {
     // A partition that was pruned is not locked.
@@ -35,7 +35,7 @@ bool AreUnchanged(const std::vector<JoinModelCount::Table>& tables) {
     }
     states.push_back({id, PageMarks::At(settled_at, pages), static_cast<double>(pages), pages});
   }
-  return MostChangedRows(states, 0).has_value();
+  return MostChangedRows(states, 0, goal.deadline).has_value();
 }
 
 }  // namespace
@@ -45,7 +45,7 @@ bool AskJoinSynopses(Task& task) {
   if (task.NeedsExact() || IsolationUsesXactSnapshot()) return false;
   const auto& [root, window] = task.planned_rows();
   const std::optional<JoinModelCount> join = CountJoinBySynopses(root);
-  if (!join || join->estimate >= 0x1p63 || !AreUnchanged(join->tables)) return false;
+  if (!join || join->estimate >= 0x1p63 || !AreUnchanged(join->tables, task.goal())) return false;
   const double factor = std::exp(kStandardErrors * std::hypot(join->log_error, kLeastLogError));
   const count::Bounds rows =
       window.Keep({join->estimate, join->estimate / factor, join->estimate * factor});
