@@ -6,16 +6,18 @@ from server.shop import estimate
 PAIRS = """SELECT i AS id, i % 40 AS a, i % 40 AS b, greatest(i % 200 - 99, 1) AS of_kind,
                   greatest(i % 200 - 99, 1) AS lies_at, i % 40 * 2.5 + i % 7 AS y
            FROM generate_series(1, 4000) i"""
+# Or it would learn, and hold locks, at moments of its own choosing.
+NO_AUTOVACUUM = "WITH (autovacuum_enabled = off)"
 TABLES = f"""
-CREATE TABLE kinds (id int PRIMARY KEY, name text);
+CREATE TABLE kinds (id int PRIMARY KEY, name text) {NO_AUTOVACUUM};
 INSERT INTO kinds SELECT i, 'kind ' || i FROM generate_series(1, 100) i;
-CREATE TABLE shelves AS SELECT id AS place, name AS label FROM kinds;
-CREATE TABLE pairs AS {PAIRS};
+CREATE TABLE shelves {NO_AUTOVACUUM} AS SELECT id AS place, name AS label FROM kinds;
+CREATE TABLE pairs {NO_AUTOVACUUM} AS {PAIRS};
 ALTER TABLE pairs ADD PRIMARY KEY (id), ADD FOREIGN KEY (of_kind) REFERENCES kinds;
-CREATE TABLE muted AS SELECT a, b FROM pairs;
+CREATE TABLE muted {NO_AUTOVACUUM} AS SELECT a, b FROM pairs;
 CREATE TABLE parted (a int, b int) PARTITION BY RANGE (a);
-CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (20);
-CREATE TABLE parted_high PARTITION OF parted FOR VALUES FROM (20) TO (40);
+CREATE TABLE parted_low PARTITION OF parted FOR VALUES FROM (0) TO (20) {NO_AUTOVACUUM};
+CREATE TABLE parted_high PARTITION OF parted FOR VALUES FROM (20) TO (40) {NO_AUTOVACUUM};
 INSERT INTO parted TABLE muted;
 ANALYZE kinds, shelves, pairs, muted, parted;
 """

@@ -25,6 +25,7 @@ def test_during_an_automatic_analyze(spare, copy):
     spare.start("autovacuum_naptime=1")
     db, blocker = spare.connect(copy), spare.connect(copy)
     before = db.run(LEARNED_AT)
+    db.run("ALTER TABLE pairs RESET (autovacuum_enabled)")
     # ANALYZE writes here after the model is stored.
     blocker.run("BEGIN; LOCK pg_statistic_ext_data IN SHARE MODE")
     db.run(f"{SHIFT}; UPDATE pairs SET y = 0; SELECT pg_stat_force_next_flush()")
@@ -44,7 +45,7 @@ def test_during_an_automatic_analyze(spare, copy):
 
 def test_an_unlogged_table_loses_its_model_with_its_rows(spare, copy):
     db = spare.connect(copy)
-    db.run(f"""CREATE UNLOGGED TABLE scratch WITH (autovacuum_enabled = off) AS TABLE pairs LIMIT 0;
+    db.run(f"""CREATE UNLOGGED TABLE scratch {estate.NO_AUTOVACUUM} AS TABLE pairs LIMIT 0;
                BEGIN; SAVEPOINT loading; INSERT INTO scratch {estate.PAIRS}; RELEASE loading;
                ANALYZE scratch; COMMIT""")
     source = "scratch WHERE a = 7 AND b = 7"
