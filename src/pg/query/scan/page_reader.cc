@@ -34,9 +34,9 @@ void AddTuples(Page page, const char* upcoming, TupleBatch& batch, const IsVisib
     for (size_t line = 1; line < lines_per_step; ++line)
       __builtin_prefetch(upcoming + line * kLineBytes);
     const ItemIdData item = *PageGetItemId(page, i + FirstOffsetNumber);
+    if (!ItemIdIsNormal(&item)) continue;
     auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, &item));
-    if (ItemIdIsNormal(&item) && is_visible(header, item, i + FirstOffsetNumber))
-      writer.Add(header);
+    if (is_visible(header, item, i + FirstOffsetNumber)) writer.Add(header);
   }
   writer.Finish();
 }
