@@ -1,16 +1,17 @@
 \echo Use "CREATE EXTENSION ufl_qa" to load this file. \quit
 
+-- Others may create objects in the extension's schema. A function or an operator there that fits
+-- better than the built-in one would be bound into our views, which run as a superuser.
+SET LOCAL search_path = pg_catalog, pg_temp;
+
 -- An ORM's schema dump makes the schema before the extension. Whoever can create objects in it could
 -- have them called in place of ours, so it is taken over only if nobody but superusers can, or has.
 DO $$
 DECLARE
-  made pg_catalog.pg_namespace := (
-    SELECT n FROM pg_catalog.pg_namespace n WHERE nspname OPERATOR(pg_catalog.=) 'ufl_qa');
-  script_path pg_catalog.text := pg_catalog.current_setting('search_path');
-  fault pg_catalog.text;
-  creator pg_catalog.text;
+  made pg_namespace := (SELECT n FROM pg_namespace n WHERE nspname = 'ufl_qa');
+  fault text;
+  creator text;
 BEGIN
-  PERFORM pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
   IF made.oid IS NULL THEN
     CREATE SCHEMA ufl_qa;
   ELSIF NOT (SELECT rolsuper FROM pg_roles WHERE oid = made.nspowner) THEN
@@ -40,7 +41,6 @@ BEGIN
   IF made.oid <> (SELECT extnamespace FROM pg_extension WHERE extname = 'ufl_qa') THEN
     ALTER EXTENSION ufl_qa ADD SCHEMA ufl_qa;
   END IF;
-  PERFORM set_config('search_path', script_path, true);
 END
 $$;
 COMMENT ON SCHEMA ufl_qa IS 'Regression over joins, learned planner estimates and approximate counts';

@@ -24,10 +24,10 @@ CREATE FUNCTION ufl_qa.cofactor_add(ufl_qa.cofactor_matrix, ufl_qa.cofactor_matr
 CREATE FUNCTION ufl_qa.cofactor_subtract(ufl_qa.cofactor_matrix, ufl_qa.cofactor_matrix) RETURNS ufl_qa.cofactor_matrix
   AS 'MODULE_PATHNAME', 'ufl_qa_cofactor_subtract' LANGUAGE c STABLE STRICT PARALLEL SAFE COST 1000;
 
-CREATE OPERATOR + (LEFTARG = ufl_qa.cofactor_matrix, RIGHTARG = ufl_qa.cofactor_matrix, FUNCTION = ufl_qa.cofactor_add);
-COMMENT ON OPERATOR + (ufl_qa.cofactor_matrix, ufl_qa.cofactor_matrix) IS 'The matrix of the rows of both';
-CREATE OPERATOR - (LEFTARG = ufl_qa.cofactor_matrix, RIGHTARG = ufl_qa.cofactor_matrix, FUNCTION = ufl_qa.cofactor_subtract);
-COMMENT ON OPERATOR - (ufl_qa.cofactor_matrix, ufl_qa.cofactor_matrix) IS 'The first matrix without the rows of the second';
+CREATE OPERATOR @extschema@.+ (LEFTARG = ufl_qa.cofactor_matrix, RIGHTARG = ufl_qa.cofactor_matrix, FUNCTION = ufl_qa.cofactor_add);
+COMMENT ON OPERATOR @extschema@.+ (ufl_qa.cofactor_matrix, ufl_qa.cofactor_matrix) IS 'The matrix of the rows of both';
+CREATE OPERATOR @extschema@.- (LEFTARG = ufl_qa.cofactor_matrix, RIGHTARG = ufl_qa.cofactor_matrix, FUNCTION = ufl_qa.cofactor_subtract);
+COMMENT ON OPERATOR @extschema@.- (ufl_qa.cofactor_matrix, ufl_qa.cofactor_matrix) IS 'The first matrix without the rows of the second';
 
 CREATE AGGREGATE ufl_qa.sum(ufl_qa.cofactor_matrix) (
   STYPE = ufl_qa.cofactor_matrix, SFUNC = ufl_qa.cofactor_add, COMBINEFUNC = ufl_qa.cofactor_add, PARALLEL = SAFE

@@ -20,7 +20,7 @@ DECLARE
 BEGIN
   FOR variant IN
     SELECT *
-    FROM (VALUES ('fit_regression', 'ufl_qa_fit_regression', 'SETOF ufl_qa.coefficient', 'ROWS 20', 'A row for each term of a linear regression'),
+    FROM (VALUES ('@extschema@.fit_regression', 'ufl_qa_fit_regression', 'SETOF ufl_qa.coefficient', 'ROWS 20', 'A row for each term of a linear regression'),
                  ('ufl_qa.fit', 'ufl_qa_fit', 'ufl_qa.model', '', 'A linear regression as a value')
          ) functions (name, symbol, result, size, purpose),
          (VALUES ('text', 'VOLATILE COST 100000', 'over a query, a table or a join'),
