@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <deque>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <ranges>
-#include <sstream>
 
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
@@ -14,81 +15,142 @@
 namespace ufl {
 namespace {
 
-using Json = nlohmann::ordered_json;
+// A few bytes of text can make a node, so the nodes count against the memory limit.
+using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t,
+                                  double, CountedAllocator>;
+using Numbers = std::deque<double, CountedAllocator<double>>;
+
+// Deeper than any value of ours, and too shallow for recursion to overflow the stack.
+constexpr int kMostDepth = 16;
+constexpr size_t kMostTextBytes = (size_t{1} << 30) - 8;
 
 struct Damage {
   std::string detail;
 };
 
-// A large matrix takes half a second to write or to read, which is too long for a cancel to wait.
-std::string Dump(const Json& json) {
-  struct : std::stringbuf {
-    std::streamsize xsputn(const char* text, std::streamsize size) override {
-      Poll();
-      return std::stringbuf::xsputn(text, size);
+// The text as a tree, but for its long lists of numbers. Millions of nodes would take too long to
+// move or to free for a cancel to wait.
+class Document {
+ public:
+  explicit Document(std::string_view text)
+      : tree_(Json::parse(text, [this](int depth, Json::parse_event_t event, Json& part) {
+          return Keep(depth, event, part);
+        })) {}
+
+  [[nodiscard]] const Json& tree() const { return tree_; }
+
+  Numbers Take(const Json& list) {
+    if (!list.is_binary()) throw Damage{"A list of numbers is missing."};
+    return std::move(lists_.at(list.get_binary().subtype()));
+  }
+
+ private:
+  bool Keep(int depth, Json::parse_event_t event, Json& part) {
+    using enum Json::parse_event_t;
+    Poll();
+    if (depth > kMostDepth) throw Damage{"It is nested too deeply."};
+    if (in_list_ && event == array_end) {
+      in_list_ = false;
+      part = Json::binary({}, lists_.size() - 1);
+    } else if (in_list_) {
+      if (!part.is_number()) throw Damage{"A list of numbers holds something else."};
+      lists_.back().push_back(part.get<double>());
+      return false;
+    } else if (list_follows_ && event == array_start) {
+      in_list_ = true;
+      lists_.emplace_back();
     }
-  } buffer;
-  std::ostream stream(&buffer);
-  stream.exceptions(std::ios::badbit);
-  stream << json;
-  return std::move(buffer).str();
-}
+    list_follows_ = event == key && (part == "sums" || part == "root");
+    return true;
+  }
 
-Json Parse(std::string_view text) {
-  const auto polled = std::views::transform(text, [](char next) {
-    if (next == ',') Poll();
-    return next;
-  });
-  return Json::parse(polled.begin(), polled.end());
-}
+  std::deque<Numbers> lists_;
+  bool list_follows_ = false;
+  bool in_list_ = false;
+  Json tree_;
+};
 
+// Appends to the text and builds no tree, for the same reason.
 struct Writer {
   Recoder recode;
+  std::string text;
 
-  Json operator()(const std::string& text) const { return recode(text); }
-  Json operator()(const DoubleDouble& number) const { return {number.hi, number.lo}; }
+  void operator()(const std::string& name) { text += Json(recode(name)).dump(); }
+  void operator()(const DoubleDouble& number) { (*this)(std::array{number.hi, number.lo}); }
 
   // The lower triangle, row after row, each number as its two parts.
-  Json operator()(const SymmetricMatrix& matrix) const {
-    Json numbers = Json::array();
-    for (const DoubleDouble cell : matrix.cells()) {
-      Poll();
-      numbers.push_back(cell.hi);
-      numbers.push_back(cell.lo);
-    }
-    return numbers;
+  void operator()(const SymmetricMatrix& matrix) {
+    const std::span<const DoubleDouble> cells = matrix.cells();
+    WriteNumbers(2 * cells.size(),
+                 [&](size_t i) { return i % 2 == 0 ? cells[i / 2].hi : cells[i / 2].lo; });
+  }
+
+  void operator()(const Vector<double>& numbers) {
+    WriteNumbers(numbers.size(), [&](size_t i) { return numbers[i]; });
   }
 
   template <class T>
-  Json operator()(const std::optional<T>& maybe) const {
-    return maybe ? (*this)(*maybe) : Json();
+  void operator()(const std::optional<T>& maybe) {
+    if (maybe) return (*this)(*maybe);
+    text += "null";
   }
 
   template <class T>
-  Json operator()(const T& value) const {
-    Json json;
+  void operator()(const T& value) {
     if constexpr (std::is_enum_v<T>) {
-      json = NamesOf(value).at(static_cast<size_t>(value));
+      text += Json(NamesOf(value).at(static_cast<size_t>(value))).dump();
     } else if constexpr (std::is_arithmetic_v<T>) {
-      json = value;
+      text += Json(value).dump();
     } else if constexpr (std::ranges::range<T>) {
-      json = Json::array();
-      for (const auto& element : value) json.push_back((*this)(element));
+      text += '[';
+      for (const auto& element : value) {
+        Separate();
+        (*this)(element);
+      }
+      text += ']';
     } else {
-      WriteFields(value, json);
+      text += '{';
+      WriteFields(value);
     }
-    return json;
   }
 
+  // Ends the object too.
   template <class T>
-  void WriteFields(const T& value, Json& json) const {
-    ForEachField(const_cast<T&>(value),
-                 [&](const char* name, const auto& field) { json[name] = (*this)(field); });
+  void WriteFields(const T& value) {
+    ForEachField(const_cast<T&>(value), [&](const char* name, const auto& field) {
+      Separate();
+      text.append("\"").append(name).append("\":");
+      (*this)(field);
+    });
+    text += '}';
+  }
+
+  void WriteNumbers(size_t count, const auto& number) {
+    constexpr size_t kLongestNumber = 25;
+    constexpr size_t kRun = 4096;
+    text.reserve(std::min(text.size() + kLongestNumber * (count + kRun), kMostTextBytes));
+    text += '[';
+    for (size_t i = 0; i < count;) {
+      Separate();
+      Json run = Json::array();
+      for (const size_t end = std::min(i + kRun, count); i < end; ++i) run.push_back(number(i));
+      const std::string list = run.dump();
+      text.append(list, 1, list.size() - 2);
+    }
+    text += ']';
+  }
+
+  void Separate() {
+    Poll();
+    if (text.size() > kMostTextBytes)
+      throw Error(ErrorKind::kLimitExceeded, "the value's text is larger than 1 GB");
+    if (text.back() != '[' && text.back() != '{') text += ',';
   }
 };
 
 struct Reader {
   Recoder recode;
+  Document& document;
 
   void operator()(const Json& json, std::string& text) const {
     const auto& given = json.get_ref<const std::string&>();
@@ -101,12 +163,18 @@ struct Reader {
   }
 
   void operator()(const Json& json, SymmetricMatrix& matrix) const {
-    matrix = SymmetricMatrix(static_cast<size_t>(std::sqrt(static_cast<double>(json.size()))));
-    const std::span<DoubleDouble> cells = matrix.cells();
-    if (cells.empty() || 2 * cells.size() != json.size())
+    const Numbers numbers = document.Take(json);
+    matrix = SymmetricMatrix(static_cast<size_t>(std::sqrt(static_cast<double>(numbers.size()))));
+    if (matrix.cells().empty() || 2 * matrix.cells().size() != numbers.size())
       throw Damage{"Its sums are not a triangle."};
-    for (size_t i = 0; i < cells.size(); ++i)
-      cells[i] = {json.at(2 * i).get<double>(), json.at(2 * i + 1).get<double>()};
+    Poll();
+    auto next = numbers.begin();
+    for (DoubleDouble& cell : matrix.cells()) cell = {*next++, *next++};
+  }
+
+  void operator()(const Json& json, Vector<double>& vector) const {
+    const Numbers numbers = document.Take(json);
+    vector.assign(numbers.begin(), numbers.end());
   }
 
   template <class T>
@@ -127,8 +195,13 @@ struct Reader {
       json.get_to(value);
     } else if constexpr (std::ranges::range<T>) {
       const auto& elements = json.get_ref<const Json::array_t&>();
-      if constexpr (requires { value.resize(0); }) value.resize(elements.size());
-      for (size_t i = 0; i < value.size(); ++i) (*this)(json.at(i), value[i]);
+      if constexpr (requires { value.clear(); }) {
+        // One at a time: an element is larger than its node, which may be no element at all.
+        value.clear();
+        for (const Json& element : elements) (*this)(element, value.emplace_back());
+      } else {
+        for (size_t i = 0; i < value.size(); ++i) (*this)(json.at(i), value[i]);
+      }
     } else {
       ForEachField(value, [&](const char* name, auto& field) { (*this)(json.at(name), field); });
     }
@@ -139,9 +212,10 @@ struct Reader {
 
 template <class Value>
 std::string Format<Value>::ToJson(const Value& value, Recoder to_utf8) {
-  Json json = {{"format", FormatName(&value)}, {"version", kFormatVersion}};
-  Writer{to_utf8}.WriteFields(value, json);
-  return Dump(json);
+  Writer writer{to_utf8, std::string(R"({"format":")") + FormatName(&value) + R"(","version":)" +
+                             std::to_string(kFormatVersion)};
+  writer.WriteFields(value);
+  return std::move(writer.text);
 }
 
 template <class Value>
@@ -150,13 +224,14 @@ Value Format<Value>::FromJson(std::string_view text, Recoder from_utf8) {
   const std::string name = FormatName(&value);
   std::string detail;
   try {
-    const Json json = Parse(text);
+    Document document(text);
+    const Json& json = document.tree();
     if (json.at("format").get_ref<const std::string&>() != name)
       throw Damage{"It is a value of another type."};
     const auto version = json.at("version").get<double>();
     if (version > kFormatVersion) RefuseNewer(name, json.at("version").dump());
     if (version != kFormatVersion) throw Damage{"Its version is unknown."};
-    Reader{from_utf8}(json, value);
+    Reader{from_utf8, document}(json, value);
     detail = FindDamage(value);
     if (detail.empty()) return value;
   } catch (const Json::parse_error& error) {

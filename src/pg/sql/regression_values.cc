@@ -7,6 +7,7 @@
 
 extern "C" {
 #include <libpq/pqformat.h>
+#include <mb/pg_wchar.h>
 }
 
 namespace ufl::pg {
@@ -22,11 +23,20 @@ struct ValueType {
     return Format<Value>::ToJson(FromDatum<Value>(value), &NameToUtf8);
   }
 
-  static Datum In(FunctionCallInfo fcinfo) { return FromUtf8(ServerToUtf8(PG_GETARG_CSTRING(0))); }
+  // These two copy the text as seldom as they can, for it may have many megabytes.
+  static Datum In(FunctionCallInfo fcinfo) {
+    const char* text = PG_GETARG_CSTRING(0);
+    return FromUtf8(
+        Call([&] { return pg_server_to_any(text, static_cast<int>(strlen(text)), PG_UTF8); }));
+  }
 
   static Datum Out(FunctionCallInfo fcinfo) {
-    const std::string text = Utf8ToServer(ToUtf8(PG_GETARG_DATUM(0)));
-    return CStringGetDatum(Call([&] { return pstrdup(text.c_str()); }));
+    const std::string json = ToUtf8(PG_GETARG_DATUM(0));
+    return CStringGetDatum(Call([&] {
+      const char* text = pg_any_to_server(json.c_str(), static_cast<int>(json.size()), PG_UTF8);
+      CHECK_FOR_INTERRUPTS();
+      return text == json.c_str() ? pstrdup(text) : text;
+    }));
   }
 
   static Datum Receive(FunctionCallInfo fcinfo) {
