@@ -114,8 +114,10 @@ State* OwnState(FunctionCallInfo fcinfo) {
   if (!PG_ARGISNULL(0)) return GivenState(fcinfo, 0);
   return Call([&] {
     MemoryContext home = nullptr;
-    if (AggCheckCallContext(fcinfo, &home) == 0)
-      elog(ERROR, "cofactor_agg's step was called outside an aggregate");
+    if (AggCheckCallContext(fcinfo, &home) == 0) {
+      ereport(ERROR, errcode(ERRCODE_FEATURE_NOT_SUPPORTED),
+              errmsg("cofactor_agg's step was called outside an aggregate"));
+    }
     return new (MemoryContextAlloc(home, sizeof(State)))
         State{home, AllocSetContextCreate(home, "ufl_qa rows", ALLOCSET_START_SMALL_SIZES)};
   });
