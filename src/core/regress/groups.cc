@@ -24,8 +24,12 @@ std::vector<Group> MergeGroups(std::vector<Group> groups, std::span<const Column
 
   std::vector<size_t> sorted(groups.size());
   std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::stable_sort(sorted, [&](size_t a, size_t b) { return ranks[a] < ranks[b]; });
+  std::ranges::stable_sort(sorted, [&](size_t a, size_t b) {
+    Poll();
+    return ranks[a] < ranks[b];
+  });
   std::vector<Group> merged;
+  merged.reserve(groups.size());
   for (size_t i = 0; i < sorted.size(); ++i) {
     Poll();
     Group& group = groups[sorted[i]];

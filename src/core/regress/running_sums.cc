@@ -168,7 +168,9 @@ std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer n
   std::ranges::sort(sorted, [&](size_t a, size_t b) { return ComesBefore(terms[a], terms[b]); });
 
   std::vector<Group> results;
+  results.reserve(groups_.size() / spec_.folds);
   for (uint32_t id = 1; (id - 1) * spec_.folds < groups_.size(); ++id) {
+    Poll();
     std::vector<GroupSums*> folds(spec_.folds);
     for (size_t f = 0; f < folds.size(); ++f) folds[f] = &group((id - 1) * spec_.folds + f + 1);
     CofactorMatrix matrix = all;

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "core/base/interrupt.h"
 #include "core/regress/conditioning.h"
 #include "core/regress/pass_state.h"
 
@@ -76,6 +77,7 @@ Attempt SumCofactors(const JoinTree& tree, std::span<RowSource* const> sources,
   // Only the groups that lost digits take the second sums: the others may need their shifts.
   std::map<std::vector<std::optional<std::string>>, Group*> dwarfed;
   for (Group& group : attempt.groups) {
+    Poll();
     if (care.precise) UnshiftZeros(group.cofactors);
     std::set<size_t> features = Dwarfed(group.cofactors);
     if (!features.empty()) dwarfed[group.key] = &group;
@@ -83,6 +85,7 @@ Attempt SumCofactors(const JoinTree& tree, std::span<RowSource* const> sources,
   }
   if (dwarfed.empty()) return attempt;
   for (Group& group : sum().groups) {
+    Poll();
     if (const auto found = dwarfed.find(group.key); found != dwarfed.end())
       *found->second = std::move(group);
   }
@@ -102,13 +105,19 @@ bool NeedsPrecision(const CofactorSpec& spec, double input_rows) {
 std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt) {
   for (Care care = first;;) {
     Attempt result = attempt(care);
-    const auto keeps_digits = [](const Group& group) { return KeepsEnoughDigits(group.cofactors); };
+    const auto keeps_digits = [](const Group& group) {
+      Poll();
+      return KeepsEnoughDigits(group.cofactors);
+    };
     if (result.shift_strays && !care.reduced) {
       care.reduced = true;
     } else if (!care.precise && !std::ranges::all_of(result.groups, keeps_digits)) {
       care.precise = true;
     } else {
-      for (const Group& group : result.groups) CheckMagnitudes(group.cofactors);
+      for (const Group& group : result.groups) {
+        Poll();
+        CheckMagnitudes(group.cofactors);
+      }
       return std::move(result.groups);
     }
   }

@@ -159,6 +159,7 @@ Oid CollationOfLevels(const Column& column) {
 
 Datum LevelValue(Oid type, const std::string& level) {
   return Call([&] {
+    CHECK_FOR_INTERRUPTS();
     Oid input = InvalidOid;
     Oid parameter = InvalidOid;
     getTypeInputInfo(type, &input, &parameter);
