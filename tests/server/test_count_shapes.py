@@ -116,7 +116,7 @@ def test_drawn_queries(db, seed):
         is_count = query.startswith("SELECT count(")
         truth = db.value(plain if is_count else f"SELECT count(*) FROM ({plain}) q")
         asked = (DETAIL, query, ["4"] if "$1" in query else [], max_error)
-        ((estimate, low, high, exact, method),) = answer = db.run(*asked)
+        ((estimate, low, high, exact, _),) = answer = db.run(*asked)
         assert low <= estimate <= high, query
         if exact:
             assert low == truth == high, query

@@ -47,7 +47,7 @@ def test_a_standby_has_the_tuned_weights_and_observes_nothing(db, standby):
 
 @pytest.mark.parametrize("time_limit", [None, "1 min"])
 @pytest.mark.parametrize("conflict", ["TRUNCATE t", "VACUUM (TRUNCATE off) t"])
-def test_a_conflict_with_recovery_ends_a_count_and_not_its_session(db, database, conflict, time_limit):
+def test_a_conflict_with_recovery_spares_the_session(db, database, conflict, time_limit):
     db.run(
         """CREATE TABLE t WITH (fillfactor = 10, autovacuum_enabled = off) AS
            SELECT generate_series(1, 60000) AS id; ANALYZE t;
