@@ -3,11 +3,13 @@ CREATE FUNCTION ufl_qa.shard_format() RETURNS int
 COMMENT ON FUNCTION ufl_qa.shard_format IS 'For a coordinator: the version of what it and its shards send each other';
 
 CREATE FUNCTION ufl_qa.shard_describe(query text) RETURNS SETOF text
-  AS 'MODULE_PATHNAME', 'ufl_qa_shard_describe' LANGUAGE c ROWS 20;
+  AS 'MODULE_PATHNAME', 'ufl_qa_shard_describe' LANGUAGE c ROWS 20
+  SET standard_conforming_strings = on SET array_nulls = on;
 COMMENT ON FUNCTION ufl_qa.shard_describe IS 'For a coordinator: the estimated rows of a query, and its types';
 
 CREATE FUNCTION ufl_qa.shard_digest(query text) RETURNS text
-  AS 'MODULE_PATHNAME', 'ufl_qa_shard_digest' LANGUAGE c;
+  AS 'MODULE_PATHNAME', 'ufl_qa_shard_digest' LANGUAGE c
+  SET standard_conforming_strings = on SET array_nulls = on;
 COMMENT ON FUNCTION ufl_qa.shard_digest IS 'For a coordinator: a hash of the rows of a query, or NULL';
 
 CREATE FUNCTION ufl_qa.shard_rows(shipment int) RETURNS SETOF record

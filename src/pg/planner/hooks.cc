@@ -5,14 +5,17 @@
 #include "pg/backend/boundary.h"
 #include "pg/planner/joins/join_rows.h"
 #include "pg/planner/scan_rows.h"
+#include "pg/query/shards/own_partitions.h"
 
 extern "C" {
 #include <optimizer/paths.h>
+#include <optimizer/plancat.h>
 }
 
 namespace ufl::pg {
 namespace {
 
+get_relation_info_hook_type next_info_hook = nullptr;
 set_rel_pathlist_hook_type next_rel_hook = nullptr;
 set_join_pathlist_hook_type next_join_hook = nullptr;
 
@@ -27,6 +30,11 @@ bool IsFirstCall(PlannerInfo* root, const RelOptInfo* current) {
     }
   }
   return true;
+}
+
+void OnRelationInfo(PlannerInfo* root, Oid table, bool is_parent, RelOptInfo* rel) {
+  if (next_info_hook != nullptr) next_info_hook(root, table, is_parent, rel);
+  LeaveOutMarkedShard(root, rel);
 }
 
 void OnRelationPaths(PlannerInfo* root, RelOptInfo* rel, Index index, RangeTblEntry* entry) {
@@ -48,6 +56,7 @@ void OnJoinPaths(PlannerInfo* root, RelOptInfo* join, RelOptInfo* outer, RelOptI
 }  // namespace
 
 void InstallPlannerHooks() {
+  next_info_hook = std::exchange(get_relation_info_hook, OnRelationInfo);
   next_rel_hook = std::exchange(set_rel_pathlist_hook, OnRelationPaths);
   next_join_hook = std::exchange(set_join_pathlist_hook, OnJoinPaths);
 }

@@ -3,7 +3,7 @@
 import psycopg2
 import pytest
 
-from server.shards.cluster import JOIN
+from server.shards.cluster import JOIN, SHOPS
 from server.shards.test_failures import make_slow
 
 DETAIL = "SELECT * FROM ufl_qa.count_detail(%s, max_error => %s, time_limit => %s)"
@@ -51,7 +51,30 @@ def test_each_shard_estimates_its_share(cluster):
         assert low <= rows <= high
         assert abs(estimate - rows) <= 0.05 * rows
     query = f"SELECT FROM sales OFFSET {truth(cluster, 'TABLE sales') - 7}"
-    assert detail(cluster, query, 0.05)[0] == 7
+    assert detail(cluster, query, 0.05)[0] == detail(cluster, query)[0] == 7
+
+
+def test_the_coordinator_estimates_its_own_partitions(bare):
+    db = bare.db
+    db.run(f"""{SHOPS}; CREATE TABLE t (id int, shop int) PARTITION BY HASH (id);
+        CREATE TABLE t_0 PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 0);
+        CREATE FOREIGN TABLE t_1 PARTITION OF t FOR VALUES WITH (MODULUS 2, REMAINDER 1)
+          SERVER shard_1;
+        INSERT INTO t_0 SELECT 1, abs(hashint4(i)) % 55 FROM generate_series(1, 250000) i;
+        ANALYZE t_0, shops""")
+    # The shard counts so few exactly.
+    bare.shards[0].run("""CREATE TABLE t_1 AS SELECT 3 AS id, i % 55 AS shop
+        FROM generate_series(1, 15000) i; ANALYZE t_1""")
+    for query in ("SELECT FROM t WHERE shop > 9", "SELECT FROM t JOIN shops USING (shop)"):
+        rows = truth(bare, query)
+        for time_limit in (None, "1 min"):
+            _, low, high, exact, method = detail(bare, query, 0.02, time_limit)
+            assert (exact, method) == (False, "shards")
+            assert low <= rows <= high < 1.05 * rows
+        assert detail(bare, query, 0, "1 min") == (rows, rows, rows, True, "count")
+    twice = "SELECT FROM t a JOIN (SELECT DISTINCT shop FROM t) b USING (shop)"
+    _, low, high, _, _ = detail(bare, twice)
+    assert low <= 265000 <= high
 
 
 def test_no_sample_or_model_here_stands_for_rows_elsewhere(cluster):

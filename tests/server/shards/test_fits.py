@@ -38,9 +38,11 @@ def test_the_shards_send_no_rows(cluster):
         cluster.db.run(JOIN)
 
 
-@pytest.mark.parametrize(
-    ("source", "why"),
-    [
+def test_what_might_differ_is_fetched(cluster):
+    cluster.db.run("CREATE TABLE many AS SELECT generate_series(1, 30000) n; ANALYZE many")
+    cluster.db.run("SET timezone = 'Asia/Tokyo'; SET extra_float_digits = 0")
+    early = """CASE WHEN tag = 'a' THEN jsonb '"a"' ELSE '"D"' END < '"B"' AS early"""
+    for source, why in (
         ("SELECT units, area FROM shops LEFT JOIN sales USING (shop)", "outer or semi join"),
         ("SELECT units, tag < 'b' AS early FROM sales", "might mean something else"),
         ("SELECT units, id::information_schema.cardinal_number FROM sales", "might mean"),
@@ -51,13 +53,12 @@ def test_the_shards_send_no_rows(cluster):
         ("SELECT units, tableoid::int8 % 2 AS odd FROM sales", "computed here"),
         ("SELECT units, area FROM sales JOIN shops ON sales.shop < area / 9", "more than scan"),
         ("SELECT units, n FROM sales JOIN many ON id = n", "fewer bytes"),
-    ],
-)
-def test_what_might_differ_is_fetched(cluster, source, why):
-    cluster.db.run("CREATE TABLE many AS SELECT generate_series(1, 30000) n; ANALYZE many")
-    cluster.db.run("SET timezone = 'Asia/Tokyo'; SET extra_float_digits = 0")
-    cluster.check(source, [])
-    assert any(why in (note or "") for _, note in cluster.parts(source).values())
+        (f"SELECT units, {early} FROM sales", "might mean something else"),
+    ):
+        cluster.check(source, [])
+        assert any(why in (note or "") for _, note in cluster.parts(source).values()), source
+    cluster.db.run("SET ufl_qa.enable_shards = off")
+    cluster.check(JOIN, [])
 
 
 def test_stable_values_are_those_of_the_coordinator(cluster):
@@ -77,7 +78,10 @@ def test_remote_names_and_several_partitions_on_a_server(bare):
         DROP SCHEMA IF EXISTS "Odd" CASCADE; CREATE SCHEMA "Odd";
         CREATE TABLE "Odd"."a""b" AS SELECT * FROM sales; UPDATE "Odd"."a""b" SET id = id + 1000;
         ALTER TABLE "Odd"."a""b" RENAME price TO "the price";
-        ALTER TABLE "Odd"."a""b" ADD price int""")
+        ALTER TABLE "Odd"."a""b" ADD price int;
+        CREATE TYPE one AS ENUM ('a', 'B', 'c', 'D'); CREATE TYPE two AS ENUM ('D', 'c', 'B', 'a');
+        ALTER TABLE sales ALTER tag TYPE one USING tag::one;
+        ALTER TABLE "Odd"."a""b" ALTER tag TYPE two USING tag::two""")
     bare.db.run("""CREATE FOREIGN TABLE low PARTITION OF sales FOR VALUES FROM (0) TO (1000)
           SERVER shard_1 OPTIONS (table_name 'sales');
         CREATE FOREIGN TABLE high (sold timestamptz, tag text, units float8,
@@ -189,8 +193,3 @@ def test_a_transaction_sees_its_own_writes_and_one_snapshot_of_a_shard(cluster):
     cluster.check(JOIN, EVERYWHERE)
     cluster.db.run("ROLLBACK")
     assert cluster.db.value(rows) == 3900
-
-
-def test_the_setting_has_everything_fetched(cluster):
-    cluster.db.run("SET ufl_qa.enable_shards = off")
-    cluster.check(JOIN, [])

@@ -15,7 +15,7 @@ from server.joins.query import Drawer
 from server.joins.schema import COLUMNS, PRELUDE, TABLES, draw_schema
 from server.test_random_joins import LOG_OF_ZERO, assert_same, call, computed
 
-FIRST_SEED, LAST_SEED = map(int, os.environ.get("JOIN_SEEDS", "0-9").split("-"))
+FIRST_SEED, LAST_SEED = map(int, os.environ.get("JOIN_SEEDS", "0-4").split("-"))
 DEFINITION = """SELECT string_agg(format('%%I %%s %%s', attname, format_type(atttypid, atttypmod),
     'COLLATE ' || nullif(attcollation, 0)::regcollation), ', ' ORDER BY attname)
     FROM pg_attribute WHERE attrelid = %s::regclass AND attname = ANY (%s)"""

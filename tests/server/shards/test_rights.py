@@ -30,6 +30,30 @@ def test_row_security_holds_on_both_sides(cluster, alice):
     cluster.check(JOIN, EVERYWHERE, db=alice)
 
 
+def test_no_error_quotes_a_row_that_row_security_hides(cluster, alice):
+    cluster.on_shards("UPDATE sales SET tag = CASE WHEN shop = 7 THEN 'secret' ELSE shop::text END")
+    cluster.shards[0].run(f"{SHOPS}; GRANT SELECT ON shops TO remote")
+    # The policy is the dearer filter, which a planner tries last.
+    cluster.db.run("""ALTER TABLE sales ENABLE ROW LEVEL SECURITY;
+        CREATE POLICY own ON sales USING (shop + 1 + 1 + 1 + 1 <> 11);
+        CREATE FOREIGN TABLE far (shop int, area int) SERVER shard_1 OPTIONS (table_name 'shops');
+        GRANT SELECT ON far TO alice""")
+    cluster.check(f"{JOIN} WHERE id >= 1000 AND tag::int > 50", EVERYWHERE, db=alice)
+    source = """SELECT units, price FROM sales JOIN far ON tag::int = far.shop
+        WHERE far.shop = 9 AND id BETWEEN 1000 AND 1999"""
+    cluster.check(source, EVERYWHERE[:1], db=alice)
+
+
+def test_a_value_stays_a_value_however_a_shard_reads_strings(cluster):
+    cluster.shards[0].run(SHOPS)
+    cluster.db.run("""DROP TABLE shops; SET app.kind = 'b\\';
+        ALTER SERVER shard_1 OPTIONS (options '-c standard_conforming_strings=off');
+        CREATE FOREIGN TABLE shops (shop int, area int, kind text) SERVER shard_1""")
+    source = f"{JOIN} WHERE kind <> current_setting('app.kind')"
+    cluster.check(source, EVERYWHERE)
+    assert cluster.parts(source)["sales_1"][1] == "has its own shops"
+
+
 def test_grants_hold_on_both_sides(cluster, alice):
     cluster.db.run(
         "REVOKE SELECT ON sales FROM alice; GRANT SELECT (units, price) ON sales TO alice"

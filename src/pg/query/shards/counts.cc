@@ -27,12 +27,13 @@ ShareCount Read(const Answer& answer, const Shard& shard) {
 }  // namespace
 
 std::vector<ShareCount> CountShares(const Placement& placement, std::optional<double> max_error,
-                                    std::optional<int64_t> microseconds) {
+                                    std::optional<int64_t> microseconds, bool with_rest) {
   const std::string arguments =
       std::string(max_error ? Call([&] { return psprintf("%.17g", *max_error); }) : "NULL") + ", " +
       (microseconds ? "'" + std::to_string(*microseconds) + " microseconds'" : "NULL");
   std::vector<ShareCount> rest;
   const std::vector<Answer> answers = placement.Run("shard_count", "", arguments, [&] {
+    if (!with_rest) return;
     for (const auto& parts : placement.Rest()) {
       FactorizedSource part(placement.source(), placement.facts(),
                             placement.PartsOf(placement.facts()).PlanOf(parts));

@@ -18,11 +18,12 @@ struct ShareCount {
   bool exact;
 };
 
-// The rows of the join for each task, by its shard's own approx_count, and then exactly for each
-// list of Rest().
+// The rows of the join for each task, by its shard's own approx_count, and then, if asked
+// for, exactly for each list of Rest().
 [[nodiscard]] std::vector<ShareCount> CountShares(const Placement& placement,
                                                   std::optional<double> max_error,
-                                                  std::optional<int64_t> microseconds);
+                                                  std::optional<int64_t> microseconds,
+                                                  bool with_rest);
 
 // Likewise the exact rows of the facts themselves.
 [[nodiscard]] std::vector<int64_t> CountFacts(const Placement& placement);

@@ -13,6 +13,7 @@ extern "C" {
 #include <catalog/pg_proc.h>
 #include <nodes/pathnodes.h>
 #include <optimizer/optimizer.h>
+#include <parser/parse_coerce.h>
 #include <utils/guc.h>
 }
 
@@ -52,6 +53,9 @@ constexpr auto kBlindToCollation = std::to_array<std::string_view>({"texteq",
                                                                     "date_trunc",
                                                                     "jsonb_object_field",
                                                                     "jsonb_object_field_text"});
+// These take no collation, and yet compare strings under the database's.
+constexpr auto kOrdersOfJson =
+    std::to_array<std::string_view>({"jsonb_lt", "jsonb_le", "jsonb_gt", "jsonb_ge", "jsonb_cmp"});
 constexpr auto kNodes = std::to_array({T_Var, T_Const, T_FuncExpr, T_OpExpr, T_DistinctExpr,
                                        T_NullIfExpr, T_ScalarArrayOpExpr, T_BoolExpr, T_NullTest,
                                        T_BooleanTest, T_CaseExpr, T_CaseTestExpr, T_CoalesceExpr,
@@ -72,9 +76,10 @@ bool IsDeterministic(Oid collation) {
 bool IsForeignTo(Oid function, void* node) {
   if (function >= FirstGenbkiObjectId || func_volatile(function) != PROVOLATILE_IMMUTABLE)
     return true;
+  const std::string_view name = get_func_name(function);
+  if (Has(kOrdersOfJson, name)) return true;
   return OidIsValid(exprInputCollation(As<Node>(node))) &&
-         (!Has(kBlindToCollation, std::string_view(get_func_name(function))) ||
-          get_func_rettype(function) == TIMESTAMPTZOID);
+         (!Has(kBlindToCollation, name) || get_func_rettype(function) == TIMESTAMPTZOID);
 }
 
 Oid OperatorOf(Node* node) {
@@ -90,7 +95,9 @@ bool IsPortableNode(Node* node) {
       !IsDeterministic(exprCollation(node)) || !IsDeterministic(exprInputCollation(node))) {
     return false;
   }
-  if (IsA(node, MinMaxExpr)) return !OidIsValid(exprInputCollation(node));
+  if (IsA(node, MinMaxExpr))
+    return TypeCategory(exprType(node)) == TYPCATEGORY_NUMERIC ||
+           TypeCategory(exprType(node)) == TYPCATEGORY_DATETIME;
   if (IsA(node, CoerceViaIO)) {
     return Has(kPlainlyWritten, exprType(As<Node>(As<CoerceViaIO>(node)->arg))) &&
            (Has(kPlainlyWritten, exprType(node)) || exprType(node) == FLOAT8OID);

@@ -6,7 +6,9 @@
 #include "pg/backend/lists.h"
 #include "pg/query/cofactors/sql/sql_text.h"
 #include "pg/query/shards/portable.h"
+#include "pg/query/shards/scan_sql.h"
 #include "pg/query/split/deparse.h"
+#include "pg/query/split/failure.h"
 
 extern "C" {
 #include <access/transam.h>
@@ -31,6 +33,15 @@ bool IsPortable(const Equality& equality) {
          Call([&] { return strcmp(get_opname(equality.operator_id), "=") == 0; });
 }
 
+// To a shard, our row security and barriers are filters like any other. May longjmp.
+bool NeedsFence(const InputQuery& input) {
+  const auto hides_rows = [](Node* node) {
+    const auto* entry = As<RangeTblEntry>(node);
+    return IsA(node, RangeTblEntry) && (entry->securityQuals != NIL || entry->security_barrier);
+  };
+  return (CanFail(input.keys) || CanFail(input.late_filters)) && AnyNode(input.query, hides_rows);
+}
+
 }  // namespace
 
 RemoteJoin::RemoteJoin(const Split& split, size_t facts)
@@ -45,6 +56,7 @@ RemoteJoin::RemoteJoin(const Split& split, size_t facts)
       inputs_[i].values.push_back(Write(i, value, may_compute));
     for (Node* filter : Each<Node>(query.late_filters))
       inputs_[i].filters.push_back(Write(i, filter, may_compute));
+    inputs_[i].is_fenced = Call([&] { return NeedsFence(query); });
     // The function that gives shipped rows must have a column.
     if (inputs_[i].columns == NIL && i != facts) {
       AddColumn(i, Call([] { return makeBoolConst(true, false); }), "present");
@@ -91,7 +103,8 @@ std::string RemoteJoin::Selected(size_t input, const std::string& query) const {
 }
 
 std::string RemoteJoin::ItemOf(size_t input, const std::string& query) const {
-  return "(" + Selected(input, query) + ") " + AliasOf(input);
+  const std::string rows = Selected(input, query);
+  return "(" + (inputs_[input].is_fenced ? Fenced(rows) : rows) + ") " + AliasOf(input);
 }
 
 std::string RemoteJoin::ItemOf(size_t input, size_t shipment) const {

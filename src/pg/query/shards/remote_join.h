@@ -41,6 +41,7 @@ class RemoteJoin {
     std::vector<std::string> names;  // Of the columns.
     std::vector<std::string> keys, values, filters;
     bool is_computed_here = false;
+    bool is_fenced = false;
   };
 
   [[nodiscard]] std::string Write(size_t input, Node* expression, bool may_compute);

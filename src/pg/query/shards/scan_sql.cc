@@ -8,6 +8,7 @@
 #include "pg/backend/lists.h"
 #include "pg/query/cofactors/sql/sql_text.h"
 #include "pg/query/shards/portable.h"
+#include "pg/query/split/failure.h"
 
 namespace ufl::pg {
 namespace {
@@ -42,14 +43,14 @@ std::string Numbered(const char* prefix, int first, int count) {
   return Joined(names, ", ");
 }
 
-// From `first_cast` on, the columns get the types that portable expressions expect.
-std::string Select(const ForeignScan* scan, const List* columns, size_t first_cast) {
+// With `casts`, the columns get the types that portable expressions expect, which are also alike in
+// all of a shard's tables.
+std::string Select(const ForeignScan* scan, const List* columns, bool casts) {
   std::vector<std::string> outputs;
   for (const auto* column : Each<TargetEntry>(columns)) {
-    const bool is_cast = outputs.size() >= first_cast;
+    const Oid type = casts ? TravellingType(As<Node>(column->expr)) : InvalidOid;
     outputs.push_back("a" + std::to_string(PositionOf(scan, column->expr)) +
-                      (is_cast ? "::" + TypeSql(TravellingType(As<Node>(column->expr))) : "") +
-                      " AS " + column->resname);
+                      (OidIsValid(type) ? "::" + TypeSql(type) : "") + " AS " + column->resname);
   }
   const int retrieved = list_length(RetrievedColumns(scan));
   return Sql(retrieved == 0 ? "SELECT FROM ({sql}) t" : "SELECT {outputs} FROM ({sql}) t({names})",
@@ -72,6 +73,8 @@ std::string InOrder(const List* filters, List* columns) {
 
 }  // namespace
 
+std::string Fenced(const std::string& query) { return query + " OFFSET 0"; }
+
 std::string WriteScan(const ForeignScan* scan, ScanSql& sql) {
   const ::Plan& plan = scan->scan.plan;
   for (auto* output : Each<TargetEntry>(plan.targetlist))
@@ -86,12 +89,14 @@ std::string WriteScan(const ForeignScan* scan, ScanSql& sql) {
                           [&](auto* column) { return PositionOf(scan, column->expr) < 0; })) {
     return "one of its columns is computed here";
   }
-  sql.rows = sql.unfiltered = Select(scan, sql.columns, SIZE_MAX);
+  sql.unfiltered = Select(scan, sql.columns, false);
+  sql.rows = Select(scan, sql.columns, true);
   if (filters == NIL) return "";
-  const int outputs = list_length(plan.targetlist);
+  // Here they would have met only the rows that pass the remote query, and so its row security.
+  if (Call([&] { return CanFail(filters); })) sql.rows = Fenced(sql.rows);
   sql.rows = Sql("SELECT {outputs} FROM ({all}) f WHERE {filters}",
-                 {{"outputs", Numbered("c", 1, outputs)},
-                  {"all", Select(scan, sql.columns, outputs)},
+                 {{"outputs", Numbered("c", 1, list_length(plan.targetlist))},
+                  {"all", sql.rows},
                   {"filters", InOrder(filters, sql.columns)}});
   return "";
 }

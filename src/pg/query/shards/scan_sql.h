@@ -18,6 +18,10 @@ struct ScanSql {
   List* columns = NIL;  // Of `unfiltered`, as they are declared here.
 };
 
+// Keeps a shard's planner from trying an outer expression on rows that the query drops. Its error
+// could quote them.
+[[nodiscard]] std::string Fenced(const std::string& query);
+
 // Returns why the scan can't be written so; empty if it can. This throws, and never longjmps.
 [[nodiscard]] std::string WriteScan(const ForeignScan* scan, ScanSql& sql);
 

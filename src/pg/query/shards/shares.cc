@@ -66,7 +66,7 @@ std::vector<Share> DescribeFacts(const Placement& placement) {
   }
   for (const auto& parts : placement.Rest()) shares.push_back(ReadHere(placement.facts(), parts));
   const std::vector<int64_t> rows = CountFacts(placement);
-  const std::vector<ShareCount> join_rows = CountShares(placement, 0, std::nullopt);
+  const std::vector<ShareCount> join_rows = CountShares(placement, 0, std::nullopt, true);
   for (size_t s = 0; s < shares.size(); ++s) {
     shares[s].rows = rows[s];
     shares[s].join_rows = join_rows[s].estimate;

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "core/join/row_counts.h"
 #include "pg/query/shards/counts.h"
+#include "pg/query/shards/own_partitions.h"
 #include "pg/sql/count/rungs.h"
 
 extern "C" {
@@ -19,10 +21,10 @@ constexpr double kAnswerBytes = 100;
 // The rest of the time is for their answers to arrive.
 constexpr double kShardsPartOfTime = 0.75;
 
-std::optional<int64_t> TimeForShards(const Goal& goal) {
+std::optional<int64_t> TimeForShards(const Goal& goal, bool is_shared) {
   if (!goal.deadline) return std::nullopt;
   const auto left = static_cast<double>(*goal.deadline - GetCurrentTimestamp());
-  return std::max<int64_t>(std::llround(kShardsPartOfTime * left), 1);
+  return std::max<int64_t>(std::llround(kShardsPartOfTime * left / (is_shared ? 2 : 1)), 1);
 }
 
 // Bounds are added whole. That is wider than independent errors need, and leaves the sum no
@@ -46,22 +48,69 @@ bool OfferSum(Task& task, std::span<const ShareCount> shares) {
     task.SetGuess(RoundEstimate(window.Keep(sum.estimate)));
     return true;
   }
-  return task.Offer(window.Keep(sum), "shards");
+  const count::Bounds kept = window.Keep(sum);
+  return task.Offer(kept, "shards") &&
+         kept.RelativeError() <= std::max(task.WantedError(), sum.RelativeError());
 }
 
-bool CountOnShards(Task& task) {
+struct Shares {
+  std::vector<ShareCount> counts;  // None if no shard can count.
+  Oid own_table = InvalidOid;      // Its partitions on this server are yet to be counted.
+};
+
+// The facts' table, if all that is left of it lies on this server.
+Oid TableWithOwnPartitions(const Placement& placement, const Query* rows) {
+  const auto rest = placement.Rest();
+  if (rest.size() != 1 || !rest.front().front()->why_fetched.empty()) return InvalidOid;
+  const Query* facts = placement.source().split().inputs[placement.facts()]->query;
+  return Call([&] { return LoneTableOf(facts, rows); });
+}
+
+Shares CountOnShards(Task& task, const Goal& goal) {
   const ScratchContext scratch;
   const Statement rows{task.statement().text, const_cast<Query*>(task.shape().rows)};
   FactorizedSource source(rows, SplitSource(rows.query, {}, Caution::kNone), {});
   const std::unique_ptr<Placement> placement = Placement::For(source, kAnswerBytes);
-  const bool is_placed = placement != nullptr && !placement->tasks().empty();
-  const auto ask = [&](std::optional<double> max_error) {
-    return OfferSum(task, CountShares(*placement, max_error, TimeForShards(task.goal())));
-  };
-  // An OFFSET can leave too little of the sum for its error. Under a deadline there is no time.
-  if (is_placed && !ask(task.goal().max_error) && !task.goal().deadline) ask(0);
+  Shares shares;
+  if (placement != nullptr && !placement->tasks().empty()) {
+    // An exact count of them had better run while the shards work.
+    if (goal.max_error != 0 || goal.deadline)
+      shares.own_table = TableWithOwnPartitions(*placement, rows.query);
+    const bool is_shared = OidIsValid(shares.own_table);
+    shares.counts =
+        CountShares(*placement, goal.max_error, TimeForShards(goal, is_shared), !is_shared);
+  }
   source.Close();
-  return is_placed;
+  return shares;
+}
+
+// Nothing if time ran out. No synopsis is of only some partitions.
+std::optional<ShareCount> CountOwnPartitions(Task& task, const Goal& goal, Oid table) {
+  const Statement rows{task.statement().text,
+                       Call([&] { return WithOwnPartitions(task.shape().rows, table); })};
+  const CountingQuery counting = MakeCountingQuery(rows);
+  Task own(rows, counting, task.parameters(), goal);
+  for (const auto rung : {CountIfCheap, AskTableModels, SamplePages, CountExactly}) {
+    if (rung(own)) break;
+  }
+  const std::optional<Count>& best = own.best();
+  if (!best) return std::nullopt;
+  return ShareCount{best->estimate, best->low.value_or(-1), best->high.value_or(-1), best->exact};
+}
+
+// Returns whether that ends the climb.
+bool AddUp(Task& task, const Goal& goal) {
+  Shares shares;
+  if (!FinishBy(goal.deadline, [&] { shares = CountOnShards(task, goal); })) return true;
+  if (shares.counts.empty()) return false;
+  if (OidIsValid(shares.own_table)) {
+    const std::optional<ShareCount> own = CountOwnPartitions(task, goal, shares.own_table);
+    if (!own) return true;
+    shares.counts.push_back(*own);
+  }
+  // An OFFSET can leave too little of the sum for its error. Under a deadline there is no time.
+  return OfferSum(task, shares.counts) || goal.deadline || goal.max_error == 0 ||
+         AddUp(task, {.max_error = 0});
 }
 
 }  // namespace
@@ -73,9 +122,7 @@ bool AskShards(Task& task) {
   }
   bool is_done = false;
   try {
-    InSubtransaction([&] {
-      if (!FinishBy(task.goal().deadline, [&] { is_done = CountOnShards(task); })) is_done = true;
-    });
+    InSubtransaction([&] { is_done = AddUp(task, task.goal()); });
   } catch (const ServerError& error) {
     // An expression may have failed for a row that the join drops. Counting exactly will tell.
     if (ERRCODE_TO_CATEGORY(error.data->sqlerrcode) != ERRCODE_DATA_EXCEPTION) throw;
