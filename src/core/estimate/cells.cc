@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <random>
+#include <ranges>
 
 #include "core/base/interrupt.h"
 
@@ -15,6 +16,8 @@ constexpr size_t kMostItems = 1024;
 constexpr size_t kBytesPerCell = 12;
 // NULL and the smallest value, which bounds the others from below.
 constexpr size_t kLoneRanks = 2;
+// Its value takes one, and cuts another in two.
+constexpr size_t kCellsPerNotableRow = 4;
 
 std::vector<uint32_t> RunsOfDepth(std::span<const uint32_t> weights, uint64_t depth, size_t alone) {
   std::vector<uint32_t> ends;
@@ -38,16 +41,20 @@ double ValuesPerSingleton(std::span<const uint32_t> counts, double sampled_share
 }
 
 CodedColumn Code(const RankedColumn& column, size_t limit, double sampled_share,
-                 std::span<const uint32_t> row_order) {
+                 std::span<const uint32_t> row_order, std::span<const uint32_t> notable_rows) {
   Vector<uint32_t> counts(column.values.size());
   for (const uint32_t rank : column.ranks) ++counts[rank];
   const double per_singleton = ValuesPerSingleton(std::span(counts).subspan(1), sampled_share);
+  Vector<uint32_t> weights = counts;
+  for (const uint32_t row : notable_rows | std::views::take(limit / kCellsPerNotableRow)) {
+    weights[column.ranks[row]] = column.ranks.size();
+  }
 
   CodedColumn coded;
   Vector<uint16_t> cell_of_rank(counts.size());
   uint32_t rank = 0;
   uint32_t rows = 0;
-  for (const uint32_t end : EqualDepthRuns(counts, limit, kLoneRanks)) {
+  for (const uint32_t end : EqualDepthRuns(weights, limit, kLoneRanks)) {
     double distinct = 0;
     for (; rank < end; ++rank) {
       cell_of_rank[rank] = coded.row_ends.size();
@@ -169,7 +176,8 @@ Vector<uint32_t> ShuffledRows(uint32_t rows) {
   return order;
 }
 
-CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
+CodedTable CodeTable(const TrainingRows& training, size_t bytes,
+                     std::span<const uint32_t> notable_rows) {
   Vector<uint32_t> row_order = ShuffledRows(training.rows);
 
   std::vector<size_t> fewest_values_first(training.columns.size());
@@ -192,7 +200,8 @@ CodedTable CodeTable(const TrainingRows& training, size_t bytes) {
     if (!table.items.empty() && column.values.size() > training.rows) {
       limit = std::min(limit, most_key_cells);
     }
-    coded[index] = Code(column, limit, training.rows / training.table_rows, row_order);
+    coded[index] =
+        Code(column, limit, training.rows / training.table_rows, row_order, notable_rows);
     bytes -= std::min(bytes, coded[index].StoredBytes());
   }
   table.origins = std::move(row_order);

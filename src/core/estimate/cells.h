@@ -56,6 +56,8 @@ struct CodedTable {
 [[nodiscard]] double DistinctValues(std::span<const uint32_t> counts, double sampled_share);
 
 // The columns and arrays share about `bytes`; what one of few values leaves goes to the others.
-[[nodiscard]] CodedTable CodeTable(const TrainingRows& training, size_t bytes);
+// Up to half of a column's cells go to setting the values of the first `notable_rows` apart.
+[[nodiscard]] CodedTable CodeTable(const TrainingRows& training, size_t bytes,
+                                   std::span<const uint32_t> notable_rows);
 
 }  // namespace ufl::estimate

@@ -60,7 +60,8 @@ class Learner {
       : training_(training),
         options_(options),
         table_(CodeTable(training,
-                         Part(training.arrays.empty() ? kCellsShare : kCellsShareWithArrays))),
+                         Part(training.arrays.empty() ? kCellsShare : kCellsShareWithArrays),
+                         options.notable_rows)),
         row_order_(SortByItems(table_)),
         binned_(table_, std::clamp<size_t>(options.budget / kBudgetPerBin /
                                                std::max<size_t>(table_.columns.size(), 1),

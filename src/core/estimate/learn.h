@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <span>
 
 #include "core/base/memory.h"
 #include "core/estimate/training.h"
@@ -21,6 +22,8 @@ struct LearnOptions {
   std::optional<size_t> min_support;
   // Only the cells and the sample, which is many times quicker.
   bool only_sample = false;
+  // Training rows whose values deserve cells of their own, the most deserving first.
+  std::span<const uint32_t> notable_rows;
 };
 
 struct LearnedModel {

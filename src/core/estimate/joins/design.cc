@@ -22,6 +22,11 @@ constexpr size_t kLevelsTogether = 2;
 constexpr float kRareRows = 100;
 constexpr int kCappingRounds = 8;
 constexpr int kRakingRounds = 8;
+constexpr double kHeavyTimesMean = 8;
+
+double PairsOf(const BinnedKey& key) {
+  return std::inner_product(key.rows.begin(), key.rows.end(), key.partners.begin(), 0.0);
+}
 
 // Filters often ask for the few rows in which a column is not NULL, or not its usual value.
 void AddRarity(const KeyRows& table, Vector<float>& importance) {
@@ -50,8 +55,7 @@ Vector<float> Importance(std::span<const BinnedKey> keys, const KeyRows& table) 
   for (const BinnedKey& key : keys) {
     Poll();
     const auto used = static_cast<double>(key.rows.size() - std::ranges::count(key.rows, 0.0F));
-    const double pairs =
-        std::inner_product(key.rows.begin(), key.rows.end(), key.partners.begin(), 0.0);
+    const double pairs = PairsOf(key);
     std::vector<float> of_bin;
     for (size_t bin = 0; bin < key.rows.size(); ++bin) {
       of_bin.push_back((kForBins / used / std::max(key.rows[bin], 1.0F) +
@@ -146,6 +150,23 @@ WeightedRows DrawRows(std::span<const BinnedKey> keys, const KeyRows& table, siz
     for (const BinnedKey& key : keys) Rake(key, sample);
   }
   return sample;
+}
+
+std::vector<uint32_t> RowsOfHeavyKeys(std::span<const BinnedKey> keys, const WeightedRows& sample) {
+  std::vector<double> times_mean(sample.rows.size());
+  for (const BinnedKey& key : keys) {
+    if (!key.unique) continue;
+    const double mean = PairsOf(key) / std::accumulate(key.rows.begin(), key.rows.end(), 0.0);
+    for (size_t i = 0; i < times_mean.size(); ++i) {
+      times_mean[i] = std::max(times_mean[i], key.partners[key.bins[sample.rows[i]]] / mean);
+    }
+  }
+  std::vector<uint32_t> heavy;
+  for (uint32_t i = 0; i < times_mean.size(); ++i) {
+    if (times_mean[i] >= kHeavyTimesMean) heavy.push_back(i);
+  }
+  std::ranges::stable_sort(heavy, {}, [&](uint32_t i) { return -times_mean[i]; });
+  return heavy;
 }
 
 }  // namespace ufl::estimate

@@ -22,4 +22,9 @@ struct WeightedRows {
 [[nodiscard]] WeightedRows DrawRows(std::span<const BinnedKey> keys, const KeyRows& table,
                                     size_t wanted);
 
+// The places in the sample of the rows whose unique key has far more partners than most, the
+// heaviest first. A filter on a name or an address must tell them from the rows that sort nearby.
+[[nodiscard]] std::vector<uint32_t> RowsOfHeavyKeys(std::span<const BinnedKey> keys,
+                                                    const WeightedRows& sample);
+
 }  // namespace ufl::estimate

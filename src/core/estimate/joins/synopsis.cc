@@ -91,9 +91,12 @@ Vector<uint8_t> LearnSynopsis(std::span<const BinnedKey> keys, const KeyRows& ta
   while (wanted >= kLeastRows) {
     const WeightedRows sample = DrawRows(keys, table, wanted);
     const size_t rows = sample.rows.size();
+    const std::vector<uint32_t> notable = RowsOfHeavyKeys(keys, sample);
     LearnedModel model;
     try {
-      model = Learn(read(sample.rows), {.budget = room - rows * per_row, .only_sample = true});
+      model =
+          Learn(read(sample.rows),
+                {.budget = room - rows * per_row, .only_sample = true, .notable_rows = notable});
     } catch (const Error& error) {
       if (error.kind != ErrorKind::kLimitExceeded) throw;
     }
