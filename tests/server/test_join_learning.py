@@ -150,6 +150,32 @@ def test_analyze_finds_a_new_table_and_a_new_foreign_key(db):
     assert len(joins(db, "visits")) == 2
 
 
+def test_a_session_hears_of_new_names_and_searches_only_then(db, connect):
+    def is_searched():
+        db.run("UPDATE tickets SET urgent = true; BEGIN")
+        before = pages_read(db, "pg_depend")
+        db.run("ANALYZE tickets")
+        after = pages_read(db, "pg_depend")
+        db.run("COMMIT")
+        return after > before
+
+    db.run("ALTER TABLE tickets RENAME customer_id TO client_id")
+    learn(db)
+    is_searched()
+    assert not is_searched()
+    assert joins(db, "tickets") == []
+    connect().run("ALTER TABLE customers RENAME TO clients")
+    assert is_searched()
+    assert joins(db, "tickets") == ["tickets(client_id) = clients(id)"]
+
+
+def test_a_failed_search_leaves_the_synopses(db):
+    learn(db)
+    db.run("ALTER VIEW ufl_qa.guessed_joins RENAME TO gone; SELECT ufl_qa.learn('orders')")
+    assert "could not learn the joins" in db.connection.notices[-1]
+    assert is_learned(db)
+
+
 def test_analyze_waits_for_no_other_table(db, connect):
     learn(db)
     db.run(UPHEAVAL)

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <sstream>
+#include <utility>
 
 #include "pg/backend/boundary.h"
 #include "pg/catalog/joins/key_coder.h"
@@ -15,6 +16,9 @@
 extern "C" {
 #include <catalog/pg_authid_d.h>
 #include <utils/guc.h>
+#include <utils/inval.h>
+#include <utils/snapmgr.h>
+#include <utils/syscache.h>
 }
 
 namespace ufl::pg {
@@ -64,9 +68,9 @@ std::string HexName(Oid table, AttrNumber column) {
 // other, so the number counts only where the name is gone.
 AttrNumber FindColumn(Oid table, const std::string& text) {
   const std::string name = text.substr(text.find('-') + 1);
-  for (AttrNumber column = 1; Call([&] { return get_attname(table, column, true); }) != nullptr;
-       ++column) {
-    if (HexName(table, column) == name) return column;
+  for (AttrNumber column = 1;
+       const char* present = Call([&] { return get_attname(table, column, true); }); ++column) {
+    if (Hex(present) == name) return column;
   }
   AttrNumber number = InvalidAttrNumber;
   std::istringstream(text) >> number;
@@ -106,6 +110,37 @@ void AddDeclaredLinks(std::vector<Link>& links) {
   }
 }
 
+std::vector<Link> SearchCatalogs() {
+  std::vector<Link> links;
+  AddLinks("SELECT * FROM ufl_qa.foreign_key_joins ORDER BY 1, 2, 3, 4", false, links);
+  AddDeclaredLinks(links);
+  // A few for each key, since a name that hundreds of tables share would pair each with each.
+  AddLinks(
+      "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY from_table, from_columns"
+      " ORDER BY score DESC, to_table, to_columns) FROM ufl_qa.guessed_joins) ranked"
+      " WHERE row_number <= 4 ORDER BY score DESC, 1, 2, 3, 4",
+      true, links);
+  return links;
+}
+
+// A search reads the columns of every learned table. One for each table that a process analyzes
+// would take quadratic time, so the latest serves until a definition changes.
+struct {
+  std::vector<Link> links;
+  std::optional<uint64_t> found_at;
+  uint64_t changes = 0;
+  bool is_watched = false;
+} known;
+
+// ANALYZE itself writes to pg_class, but a table's row type follows its name, schema and owner.
+// May longjmp.
+void WatchDefinitions() {
+  for (const int cache : {ATTNUM, CONSTROID, INDEXRELID, PARTRELID, STATEXTOID, TYPEOID}) {
+    CacheRegisterSyscacheCallback(
+        cache, [](Datum, int, uint32) { ++known.changes; }, 0);
+  }
+}
+
 }  // namespace
 
 bool Link::Normalize() {
@@ -123,20 +158,23 @@ bool Link::Normalize() {
 }
 
 std::vector<Link> FindLinks() {
-  std::vector<Link> links;
-  AddLinks("SELECT * FROM ufl_qa.foreign_key_joins ORDER BY 1, 2, 3, 4", false, links);
-  AddDeclaredLinks(links);
-  // A few for each key, since a name that hundreds of tables share would pair each with each.
-  AddLinks(
-      "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY from_table, from_columns"
-      " ORDER BY score DESC, to_table, to_columns) FROM ufl_qa.guessed_joins) ranked"
-      " WHERE row_number <= 4 ORDER BY score DESC, 1, 2, 3, 4",
-      true, links);
-  std::vector<Link> usable;
-  for (Link& link : links) {
-    if (link.Normalize()) usable.push_back(std::move(link));
+  Call([] {
+    if (!std::exchange(known.is_watched, true)) WatchDefinitions();
+    AcceptInvalidationMessages();
+  });
+  // A change that is heard of from here on may have come too late for the snapshot.
+  const uint64_t changes = known.changes;
+  if (known.found_at != changes) {
+    UnderLatestSnapshot([] { known.links = SearchCatalogs(); });
+    known.found_at = changes;
   }
-  return usable;
+  return known.links;
+}
+
+void UnderLatestSnapshot(FunctionRef<void()> body) {
+  Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
+  body();
+  Call([] { PopActiveSnapshot(); });
 }
 
 std::pair<std::string, std::string> WordsOf(const Link& link) {

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/base/function_ref.h"
 #include "pg/backend/server.h"
 
 namespace ufl::pg {
@@ -30,8 +31,12 @@ struct Link {
   bool is_guess = false;
 };
 
-// Foreign keys, then what learn_joins has added, then guesses, the best first.
+// Foreign keys, then what learn_joins has added, then guesses, the best first. None is normalized,
+// since that reads types and collations, which only a lock on the table keeps from being dropped.
 [[nodiscard]] std::vector<Link> FindLinks();
+
+// Like ANALYZE, it sees the tables as they are now, whatever the isolation level.
+void UnderLatestSnapshot(FunctionRef<void()> body);
 
 // What learn_joins adds to the markers of the two tables: a token that both words share, and the
 // table's own columns. Neither names a table, so renaming and restoring leave the link as it is.

@@ -19,7 +19,6 @@ extern "C" {
 #include <access/xact.h>
 #include <storage/lmgr.h>
 #include <utils/inval.h>
-#include <utils/snapmgr.h>
 #include <utils/timestamp.h>
 }
 
@@ -71,13 +70,6 @@ std::optional<std::vector<GroupTable>> Lock(const std::set<Oid>& group, Wait wai
   throw Error(ErrorKind::kNotSupported, "another session has locked one of the joined tables");
 }
 
-// Like ANALYZE, it reads the tables as they are now, whatever the isolation level.
-void UnderLatestSnapshot(FunctionRef<void()> body) {
-  Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
-  body();
-  Call([] { PopActiveSnapshot(); });
-}
-
 void OrWarn(FunctionRef<void()> body) {
   // No subtransaction can begin while ANALYZE's own changes to the catalogs are still pending.
   Call([] { CommandCounterIncrement(); });
@@ -114,7 +106,6 @@ std::vector<Oid> RefreshGroup(const std::set<Oid>& group, std::span<const Link> 
   }
   std::vector<Link> between;
   for (Link link : links) {
-    // The columns may have changed before the tables were locked.
     if (locked.contains(link.from.table) && locked.contains(link.to.table) && link.Normalize()) {
       between.push_back(std::move(link));
     }
@@ -173,11 +164,13 @@ std::vector<Oid> RefreshJoins(std::span<const Oid> tables, Wait wait) {
   const ScratchContext scratch;
   std::set<Oid> roots;
   for (const Oid table : tables) roots.insert(RootOf(table));
-  std::vector<Link> links;
-  OrWarn([&] { UnderLatestSnapshot([&] { links = FindLinks(); }); });
+  std::optional<std::vector<Link>> links;
+  OrWarn([&] { links = FindLinks(); });
   std::vector<Oid> built;
-  for (const std::set<Oid>& group : GroupsOf(roots, links)) {
-    OrWarn([&] { std::ranges::copy(RefreshGroup(group, links, wait), std::back_inserter(built)); });
+  if (!links) return built;
+  for (const std::set<Oid>& group : GroupsOf(roots, *links)) {
+    OrWarn(
+        [&] { std::ranges::copy(RefreshGroup(group, *links, wait), std::back_inserter(built)); });
   }
   return built;
 }
