@@ -117,8 +117,41 @@ def test_stays_right_where_postgresql_is(db, source):
 
 def test_a_rare_filter_leaves_no_key_without_rows(db):
     """The sample has no hit for most single keys, which must not pass for proof of none."""
+    source = "orders o JOIN customers c ON c.id = o.buyer WHERE o.size = 5 AND c.email = "
+    assert all(error(db, f"{source} 'c{250 * n}@example.org'", 3) < 5 for n in range(1, 21))
     source = f"{WHOLESALE} AND o.size = 5 AND c.region = "
     assert max(error(db, f"{source} {region}", 3) for region in range(20)) < 5
+
+
+def test_an_address_tells_a_heavy_key_from_its_neighbours(db):
+    source = "orders o JOIN customers c ON c.id = o.buyer WHERE c.email = 'c{}@example.org'"
+    assert max(error(db, source.format(250 * n)) for n in range(1, 21)) < 1.1
+    assert max(error(db, source.format(250 * n + 1)) for n in range(1, 20)) < 1.5
+
+
+def test_a_chain_of_look_ups_reads_no_synopsis(db):
+    def source_of(source):
+        return db.value("SELECT source FROM ufl_qa.explain(%s) LIMIT 1", f"SELECT * FROM {source}")
+
+    chain = "orders o JOIN customers c ON c.id = o.buyer LEFT JOIN refunds r ON r.order_id = o.id"
+    assert source_of(f"{chain} WHERE o.id = 7") == "PostgreSQL"
+    assert source_of(f"{chain} WHERE c.email = 'c7@example.org'") == "synopses"
+    padded = "customers c LEFT JOIN orders o ON c.id = o.buyer AND o.id = 7"
+    assert source_of(padded) == "synopses"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "refunds r FULL JOIN orders o ON r.order_id = o.id WHERE r.order_id IS NULL",
+        "orders o FULL JOIN refunds r ON r.order_id = o.id WHERE r.order_id IS NULL",
+        "orders o FULL JOIN refunds r ON r.order_id = o.id WHERE o.id IS NULL",
+        "orders o LEFT JOIN refunds r ON r.order_id = o.id"
+        " WHERE NOT EXISTS (SELECT FROM orders again WHERE again.id = r.order_id)",
+    ],
+)
+def test_padded_rows_pass_is_null_and_not_exists(db, source):
+    assert error(db, source) < 1.2
 
 
 def test_the_order_of_the_search_makes_no_difference(db):
@@ -162,8 +195,9 @@ def test_random_trees_of_outer_semi_and_anti_joins(db):
         exists = f"EXISTS (SELECT FROM {inner} WHERE {draw.choice(others)} = {draw.choice(keys)})"
         where = draw.choice(["true", exists, f"NOT {exists}", f"{draw.choice(keys)} IS NULL"])
         errors.append(error(db, f"{source} WHERE {where}", floor=100))
-    # The rest are full joins, and tests of a padded column, which PostgreSQL estimates.
     assert sorted(errors)[47] < 1.2
+    # The rest are NOT EXISTS on a column that is padded, or that several outer joins lie over.
+    assert sorted(errors)[-5] < 1.5
 
 
 def test_the_inner_side_of_a_loop_finds_the_outer_keys_rows(db):
@@ -210,6 +244,12 @@ def test_the_parts_of_a_partitionwise_join_add_up(db):
     db.run("SET LOCAL enable_partitionwise_join = on")
     assert db.plan(f"SELECT * FROM {source}")["Node Type"] == "Append"
     assert error(db, source) < 1.25
+
+
+def test_truncated_partitions_keep_postgresqls_estimate(db):
+    source = "sales s JOIN customers c ON c.id = s.customer_id WHERE kind = 'wholesale'"
+    db.run("TRUNCATE sales; INSERT INTO sales SELECT id, 4001, 1 FROM orders")
+    assert estimate(db, source) < 1000
 
 
 def test_a_foreign_server_still_gets_its_join(db):

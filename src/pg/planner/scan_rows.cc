@@ -21,12 +21,6 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-// Whether a unique index already tells the planner that there is at most one row. Such queries are
-// the most frequent and the cheapest, so they don't even look for a model. May longjmp.
-bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel) {
-  return rel->rows <= 1 && relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
-}
-
 // Throws.
 void Note(PlannerInfo* root, RelOptInfo* rel, const Provenance& provenance) {
   Call([&] { NoteEstimate(root, rel, provenance); });
@@ -121,6 +115,10 @@ bool IsEstimable(PlannerInfo* root, RelOptInfo* rel) {
 }
 
 }  // namespace
+
+bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel) {
+  return rel->rows <= 1 && relation_has_unique_index_for(root, rel, NIL, NIL, NIL);
+}
 
 bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built) {
   bool changed_built = false;

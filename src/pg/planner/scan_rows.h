@@ -10,6 +10,10 @@ extern "C" {
 
 namespace ufl::pg {
 
+// Whether a unique index already tells the planner that there is at most one row. Such queries are
+// the most frequent and the cheapest, so they don't even look for a model.
+[[nodiscard]] bool IsKeyLookUp(PlannerInfo* root, RelOptInfo* rel);
+
 // Sets the rows of every learned table and of the parents that append them. Returns whether that
 // includes `built`, the one relation that already has its paths.
 [[nodiscard]] bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built);

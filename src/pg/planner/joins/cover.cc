@@ -156,10 +156,8 @@ void Cover::Apply(const JoinShape::Condition& condition) {
     return;
   }
   // LEFT JOIN … WHERE id IS NULL keeps every padded row.
-  auto* test = As<NullTest>(condition.clause->clause);
-  if (IsA(test, NullTest) && test->nulltesttype == IS_NULL && IsA(test->arg, Var)) {
-    const TableSet named = shape_.SetOf(condition.clause->clause_relids);
-    const int zone = named != 0 ? zones_[std::countr_zero(named)] : kNone;
+  if (condition.tested_for_null != 0) {
+    const int zone = zones_[std::countr_zero(condition.tested_for_null)];
     if (zone != kNone && EdgeOf(zone).kind == Kind::kLeft) {
       EdgeOf(zone).kept *= selectivity;
       return;

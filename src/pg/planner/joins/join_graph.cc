@@ -7,6 +7,8 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/planner/joins/look_up.h"
+#include "pg/planner/joins/padded_rows.h"
 
 extern "C" {
 #include <optimizer/optimizer.h>
@@ -42,7 +44,6 @@ JoinGraph::JoinGraph(JoinShape shape, Purpose purpose)
       places_(shape_.tables.size()) {
   for (RelOptInfo* rel : shape_.tables) inputs_.emplace_back(shape_.root, rel, purpose);
   if (std::ranges::count(inputs_, nullptr, &JoinInput::obstacle) < 2) return;
-  shape_.ReadConditions();
   edges_ = FindKeyEdges(shape_, inputs_);
   TableSet joined = 0;
   for (const KeyEdge& edge : edges_) joined |= edge.tables();
@@ -55,6 +56,7 @@ JoinGraph::JoinGraph(JoinShape shape, Purpose purpose)
 std::shared_ptr<JoinGraph> JoinGraph::Of(PlannerInfo* root) {
   if (latest.root == root) return latest.graph;
   std::optional<JoinShape> shape = JoinShape::Of(root);
+  if (shape && IsChainOfLookUps(*shape)) shape.reset();
   auto graph = shape ? std::make_shared<JoinGraph>(std::move(*shape), Purpose::kPlan) : nullptr;
   Call([&] { ForgetWith(root); });
   latest = {root, graph};
@@ -128,10 +130,11 @@ double JoinGraph::Rows(TableSet tables) {
   if (const auto found = rows_.find(tables); found != rows_.end()) return found->second;
   Cover cover(shape_, edges_, tables);
   const auto [last, special] = cover.split();
-  const double rows =
-      last == 0 ? RowsOf(cover.TakeTree())
-                : shape_.StockRows(tables & ~last, Rows(tables & ~last), last, Rows(last), special);
-  return rows_[tables] = clamp_row_est(rows);
+  if (last == 0) return rows_[tables] = clamp_row_est(RowsOf(cover.TakeTree()));
+  const double stock =
+      shape_.StockRows(tables & ~last, Rows(tables & ~last), last, Rows(last), special);
+  const double padded = PaddedRowsKept(*this, tables, cover.split());
+  return rows_[tables] = clamp_row_est(std::max(stock, padded));
 }
 
 std::string JoinGraph::WhatIsLeft(TableSet tables) const {

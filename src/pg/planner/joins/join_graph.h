@@ -18,7 +18,8 @@ class JoinGraph {
   // The tables must have their sizes.
   JoinGraph(JoinShape shape, Purpose purpose);
 
-  // The planner's graph for a level, made at the first call. Null if it has one table or too many.
+  // The planner's graph for a level, made at the first call. Null if it has one table or too many,
+  // or only looks up one row of each.
   [[nodiscard]] static std::shared_ptr<JoinGraph> Of(PlannerInfo* root);
 
   [[nodiscard]] const JoinShape& shape() const { return shape_; }

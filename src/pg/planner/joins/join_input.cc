@@ -6,6 +6,8 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/versions.h"
+#include "pg/catalog/access.h"
 #include "pg/catalog/model_cache.h"
 
 extern "C" {
@@ -49,8 +51,8 @@ const char* JoinInput::FindObstacle() {
     return "has rows or columns that you may not read";
   }
   if (!MayReadSources()) return "shares its keys with a table that you may not read in full";
-  return !is_partitioned && IsOutdated() ? "has changed too much since its joins were learned"
-                                         : nullptr;
+  const bool is_outdated = is_partitioned ? HasNewFiles() : IsOutdated();
+  return is_outdated ? "has changed too much since its joins were learned" : nullptr;
 }
 
 bool JoinInput::MayReadSources() const {
@@ -67,6 +69,24 @@ bool JoinInput::IsOutdated() const {
       FindLearnedTable(entry().relid, std::set<AttrNumber>());
   return !learned || joined_->summary().ChangedRows(entry().relid, learned->description()) >
                          kMostChanged * joined_->synopsis().table_rows();
+}
+
+// Of the partitions that the query reads, as after TRUNCATE or a change of type.
+bool JoinInput::HasNewFiles() const {
+  double rows = 0;
+  double replaced = 0;
+  for (int i = 1; i < root_->simple_rel_array_size; ++i) {
+    const RelOptInfo* child = root_->simple_rel_array[i];
+    if (child == nullptr ||
+        !Call([&] { return bms_equal(child->top_parent_relids, rel_->relids); })) {
+      continue;
+    }
+    const stored::JoinPart* then = joined_->summary().FindPart(root_->simple_rte_array[i]->relid);
+    if (then == nullptr) continue;
+    rows += then->rows();
+    if (FileOf(OpenRelation(then->id(), NoLock).get()) != then->file()) replaced += then->rows();
+  }
+  return replaced > kMostChanged * rows;
 }
 
 size_t JoinInput::AddTo(estimate::JoinEstimator& estimator) {

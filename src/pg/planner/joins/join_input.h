@@ -33,6 +33,7 @@ class JoinInput {
   [[nodiscard]] const char* FindObstacle();
   [[nodiscard]] bool MayReadSources() const;
   [[nodiscard]] bool IsOutdated() const;
+  [[nodiscard]] bool HasNewFiles() const;
   [[nodiscard]] const RangeTblEntry& entry() const { return *root_->simple_rte_array[rel_->relid]; }
 
   PlannerInfo* root_;

@@ -43,7 +43,9 @@ std::optional<JoinShape> JoinShape::Of(PlannerInfo* root) {
     shape.set_of_relid_[relid] = Only(shape.tables.size());
     shape.tables.push_back(rel);
   }
-  return shape.tables.size() > 1 ? std::optional(std::move(shape)) : std::nullopt;
+  if (shape.tables.size() < 2) return std::nullopt;
+  shape.ReadConditions();
+  return shape;
 }
 
 TableSet JoinShape::SetOf(Relids relids) const {
@@ -78,8 +80,25 @@ JoinShape::Operand JoinShape::OperandOf(Expr* expression, Oid type, Relids relid
           IsA(bare, Var) ? As<Var>(bare)->varattno : AttrNumber{InvalidAttrNumber}};
 }
 
+// From version 16 a clause that waits for an outer join lists that join, and not its tables.
+TableSet JoinShape::NeedsOf(Relids relids) const {
+  TableSet needs = SetOf(relids);
+  for (const Special& join : specials) {
+    if (Call([&] { return bms_overlap(relids, WithOuterJoin(nullptr, join.info)); })) {
+      needs |= join.least_left | join.least_right;
+    }
+  }
+  return needs;
+}
+
 void JoinShape::AddCondition(RestrictInfo* clause) {
-  Condition& condition = conditions.emplace_back(Condition{clause, SetOf(clause->required_relids)});
+  Relids required = clause->required_relids;
+  Condition& condition = conditions.emplace_back(
+      Condition{clause, clause->is_pushed_down ? NeedsOf(required) : SetOf(required)});
+  const auto* test = As<NullTest>(clause->clause);
+  if (IsA(test, NullTest) && test->nulltesttype == IS_NULL && IsA(test->arg, Var)) {
+    condition.tested_for_null = SetOf(clause->clause_relids);
+  }
   const auto special = std::ranges::find(specials, condition.needs, [](const Special& join) {
     return join.least_left | join.least_right;
   });
@@ -100,6 +119,7 @@ void JoinShape::AddClass(EquivalenceClass* equivalence) {
   for (const EquivalenceMember* member : Each<EquivalenceMember>(equivalence->ec_members)) {
     if (member->em_is_child) continue;
     same.operands.push_back(OperandOf(member->em_expr, member->em_datatype, member->em_relids));
+    same.operands.back().tables = NeedsOf(member->em_relids);
   }
   if (same.operands.size() > 1) equated.push_back(std::move(same));
 }
@@ -173,10 +193,7 @@ double JoinShape::StockRows(TableSet left, double left_rows, TableSet right, dou
     RelOptInfo both = StandIn(RelidsOf(left | right), 0);
     List* clauses = ImpliedEqualities(root, both.relids, outer.relids, &inner, join);
     for (const Condition& condition : conditions) {
-      if (Within(condition.needs, left | right) && !Within(condition.needs, left) &&
-          !Within(condition.needs, right)) {
-        clauses = lappend(clauses, condition.clause);
-      }
+      if (condition.FirstApplies(left, right)) clauses = lappend(clauses, condition.clause);
     }
     set_joinrel_size_estimates(root, &both, &outer, &inner, join, clauses);
     return both.rows;

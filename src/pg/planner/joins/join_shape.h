@@ -39,10 +39,17 @@ class JoinShape {
   };
   // A clause that is no part of an equivalence class.
   struct Condition {
+    // Whether it takes both sides of a join, and no more.
+    [[nodiscard]] bool FirstApplies(TableSet left, TableSet right) const {
+      return Within(needs, left | right) && !Within(needs, left) && !Within(needs, right);
+    }
+
     RestrictInfo* clause;
     TableSet needs;
     // The outer join in whose ON it stands.
     int special = kNone;
+    // The column's table, if it is `column IS NULL`.
+    TableSet tested_for_null = 0;
   };
   struct Operand {
     Expr* expression;
@@ -66,7 +73,6 @@ class JoinShape {
 
   // Nothing for one table, or for too many.
   [[nodiscard]] static std::optional<JoinShape> Of(PlannerInfo* root);
-  void ReadConditions();
 
   // Members that are no base relation are left out.
   [[nodiscard]] TableSet SetOf(Relids relids) const;
@@ -91,6 +97,8 @@ class JoinShape {
 
  private:
   explicit JoinShape(PlannerInfo* root) : root(root) {}
+  void ReadConditions();
+  [[nodiscard]] TableSet NeedsOf(Relids relids) const;
   void AddCondition(RestrictInfo* clause);
   void AddClass(EquivalenceClass* equivalence);
   [[nodiscard]] Operand OperandOf(Expr* expression, Oid type, Relids relids) const;
