@@ -33,7 +33,7 @@ void AddTuples(Page page, const char* upcoming, TupleBatch& batch, const IsVisib
     __builtin_prefetch(upcoming);
     for (size_t line = 1; line < lines_per_step; ++line)
       __builtin_prefetch(upcoming + line * kLineBytes);
-    const ItemIdData item = *PageGetItemId(page, i + FirstOffsetNumber);
+    ItemIdData item = *PageGetItemId(page, i + FirstOffsetNumber);
     if (!ItemIdIsNormal(&item)) continue;
     auto* header = reinterpret_cast<HeapTupleHeader>(PageGetItem(page, &item));
     if (is_visible(header, item, i + FirstOffsetNumber)) writer.Add(header);
