@@ -14,6 +14,16 @@ constexpr double kSurprise = 8;
 // The most doubt of each kind of items but the last, relative to the answer.
 constexpr std::array<double, kKinds - 2> kDoubts = {0, 0.05, 0.4, 3};
 
+// From 1 down to 0, as the sample's hits belie a member's share. In a geometric mean, even a slight
+// weight would let one that is a thousand times off pull all the others.
+double Credit(double share, const Evidence& evidence) {
+  if (evidence.trials == 0) return 1;
+  // Anscombe's transform, under which a count has a variance of 1.
+  const auto steadied = [](double hits) { return 2 * std::sqrt(hits + 0.375); };
+  const double gap = steadied(share * evidence.trials) - steadied(evidence.hits);
+  return kSurprise / (kSurprise + gap * gap);
+}
+
 Stacked Prior(const Opinions& opinions, const Blend& blend) {
   Stacked prior;
   double logs = 0;
@@ -22,11 +32,12 @@ Stacked Prior(const Opinions& opinions, const Blend& blend) {
     const std::optional<double>& share = opinions.shares[member];
     // From itemsets, 0 says only that the term is rare.
     if (blend[member] <= 0 || !share || (*share == 0 && member >= kInclusionExclusion)) continue;
-    logs += blend[member] * std::log(std::max(*share, kLeastShare));
-    total += blend[member];
+    const double weight = blend[member] * Credit(*share, opinions.evidence);
+    logs += weight * std::log(std::max(*share, kLeastShare));
+    total += weight;
     const bool joint = member == kCompletion;
-    prior.weights[joint ? size_t{kMixture} : member] += blend[member] / 2.0;
-    prior.weights[joint ? size_t{kInclusionExclusion} : member] += blend[member] / 2.0;
+    prior.weights[joint ? size_t{kMixture} : member] += weight / 2;
+    prior.weights[joint ? size_t{kInclusionExclusion} : member] += weight / 2;
   }
   if (total == 0) {
     prior.weights[kMixture] = total = 1;

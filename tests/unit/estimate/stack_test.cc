@@ -41,6 +41,11 @@ TEST(Stack, ManyHitsOverruleAWrongPrior) {
   EXPECT_NEAR(ShareOf(1e-4, 1e-4, {.hits = 500, .trials = 10'000}), 0.05, 0.005);
 }
 
+TEST(Stack, AMemberThatTheHitsBelieDoesNotPullTheOthers) {
+  EXPECT_NEAR(ShareOf(0.12, 85e-6, {.hits = 17, .trials = 200'000}), 85e-6, 2e-6);
+  EXPECT_NEAR(ShareOf(1e-7, 5e-4, {.hits = 100, .trials = 200'000}), 5e-4, 5e-5);
+}
+
 TEST(Stack, NoHitIsNoProofUnlessTheSampleIsTheTable) {
   const double share = ShareOf(1e-4, 1e-4, {.hits = 0, .trials = 10'000});
   EXPECT_GT(share, 5e-5);
