@@ -99,14 +99,16 @@ def test_a_forgotten_partition_stays_forgotten_and_an_attached_one_is_learned(db
     assert db.run(STATES) == [("below", "pending"), ("seven", "fresh")]
 
 
-def test_learning_shows_its_progress_and_blocks_no_writer(db, connect):
+@pytest.mark.parametrize("command", ["SELECT ufl_qa.learn('one')", "ANALYZE one"])
+def test_learning_shows_its_progress_and_blocks_no_writer(db, connect, command):
+    db.run("SELECT ufl_qa.learn('one')")
     learner = connect()
     seen = threading.Event()
 
     def learn():
         learner.run("BEGIN")
         while not seen.is_set():
-            learner.run("SELECT ufl_qa.learn('one')")
+            learner.run(command)
 
     thread = threading.Thread(target=learn)
     thread.start()

@@ -18,9 +18,25 @@ namespace {
 // The server numbers its own commands from 1 to 6.
 const auto kCommand = static_cast<ProgressCommandType>(7);
 
-enum Field : int { kRelation, kScansStarted, kBlocksDone, kBlocksTotal, kRowsRead };
+// The last of the slot's fields, which ANALYZE leaves free.
+enum Field : int {
+  kIsOurs = PGSTAT_NUM_PROGRESS_PARAM - 6,
+  kRelation,
+  kScansStarted,
+  kBlocksDone,
+  kBlocksTotal,
+  kRowsRead
+};
 
-bool IsReporting() { return MyBEEntry != nullptr && MyBEEntry->st_progress_command == kCommand; }
+bool IsReporting(const PgBackendStatus* status = MyBEEntry) {
+  return status != nullptr && (status->st_progress_command == kCommand ||
+                               (status->st_progress_command == PROGRESS_COMMAND_ANALYZE &&
+                                status->st_progress_param[kIsOurs] != 0));
+}
+
+bool IsSlotOf(ProgressCommandType command) {
+  return !IsParallelWorker() && MyBEEntry != nullptr && MyBEEntry->st_progress_command == command;
+}
 
 void Add(Field field, int64_t amount) {
   if (IsReporting())
@@ -30,13 +46,17 @@ void Add(Field field, int64_t amount) {
 }  // namespace
 
 Progress::Progress()
-    : has_slot_(!IsParallelWorker() && MyBEEntry != nullptr &&
-                MyBEEntry->st_progress_command == PROGRESS_COMMAND_INVALID) {
-  if (has_slot_) pgstat_progress_start_command(kCommand, InvalidOid);
+    : has_slot_(IsSlotOf(PROGRESS_COMMAND_INVALID) ||
+                (IsSlotOf(PROGRESS_COMMAND_ANALYZE) && !IsReporting())) {
+  if (!has_slot_) return;
+  if (IsSlotOf(PROGRESS_COMMAND_INVALID)) pgstat_progress_start_command(kCommand, InvalidOid);
+  pgstat_progress_update_param(kIsOurs, 1);
 }
 
 Progress::~Progress() {
-  if (has_slot_) pgstat_progress_end_command();
+  if (!has_slot_) return;
+  for (int field = kIsOurs; field <= kRowsRead; ++field) pgstat_progress_update_param(field, 0);
+  if (IsSlotOf(kCommand)) pgstat_progress_end_command();
 }
 
 void Progress::BeginScan() {
@@ -58,7 +78,7 @@ void Progress::ForEach(FunctionRef<void(const Entry&)> visit) {
   for (int i = 1; i <= backends; ++i) {
     const PgBackendStatus* status = Call([&]() -> const PgBackendStatus* {
       const LocalPgBackendStatus* local = BackendAt(i);
-      const bool shown = local != nullptr && local->backendStatus.st_progress_command == kCommand &&
+      const bool shown = local != nullptr && IsReporting(&local->backendStatus) &&
                          (has_privs_of_role(GetUserId(), ROLE_PG_READ_ALL_STATS) ||
                           has_privs_of_role(GetUserId(), local->backendStatus.st_userid));
       return shown ? &local->backendStatus : nullptr;
