@@ -16,7 +16,7 @@ FUZZ_OBJECTS = $(FUZZ_SOURCES:%.cc=build/fuzz/%.o)
 GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs')) build/src/version_generated.h
 
 OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
-SHLIB_LINK = -lstdc++ -lm
+SHLIB_LINK = -lstdc++ -lm -Wl,--version-script=src/pg/exports.map
 DATA_built = sql/$(EXTENSION)--$(EXTENSION_VERSION).sql
 REGRESS = $(sort $(basename $(notdir $(filter-out sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale
@@ -60,7 +60,7 @@ $(SERVER_BUILD)/%.o: %.cc | $(GENERATED)
 ifneq ($(file <build/server),$(bindir))
 .PHONY: build/server
 endif
-$(shlib): build/server
+$(shlib): build/server src/pg/exports.map
 build/server:
 	@mkdir -p $(@D) && echo '$(bindir)' > $@
 

@@ -13,6 +13,7 @@ extern "C" {
 #include <access/xact.h>
 #include <catalog/dependency.h>
 #include <catalog/indexing.h>
+#include <catalog/namespace.h>
 #include <catalog/pg_language_d.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_statistic_ext.h>
@@ -26,30 +27,31 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
-struct MarkerFunction {
-  Oid id = InvalidOid;
-  Oid owner = InvalidOid;
-};
-
 // Only a superuser can make a function in C, so nobody can pass for the extension once it is gone.
-MarkerFunction FindMarkerFunction() {
+// InvalidOid unless it is ufl_qa.marker. May longjmp.
+Oid OwnerIfMarker(HeapTuple row) {
+  if (!HeapTupleIsValid(row)) return InvalidOid;
+  const auto* function = As<FormData_pg_proc>(GETSTRUCT(row));
+  const bool is_marker = function->prolang == ClanguageId &&
+                         strcmp(NameStr(function->proname), "marker") == 0 &&
+                         function->pronamespace == get_namespace_oid("ufl_qa", true);
+  const Oid owner = is_marker ? function->proowner : InvalidOid;
+  ReleaseSysCache(row);
+  return owner;
+}
+
+Oid FindExtensionOwner() {
   const Oid schema = OwnSchema();
   return Call([&] {
     const Oid argument = TEXTOID;
-    HeapTuple row =
-        SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum("marker"),
-                        PointerGetDatum(buildoidvector(&argument, 1)), ObjectIdGetDatum(schema));
-    MarkerFunction found;
-    if (!HeapTupleIsValid(row)) return found;
-    const auto* function = As<FormData_pg_proc>(GETSTRUCT(row));
-    if (function->prolang == ClanguageId) found = {function->oid, function->proowner};
-    ReleaseSysCache(row);
-    return found;
+    return OwnerIfMarker(SearchSysCache3(PROCNAMEARGSNSP, CStringGetDatum("marker"),
+                                         PointerGetDatum(buildoidvector(&argument, 1)),
+                                         ObjectIdGetDatum(schema)));
   });
 }
 
 // The call of ufl_qa.marker, if this statistics object is a marker. May longjmp.
-FuncExpr* CallIn(Oid statistics, Oid marker_function) {
+FuncExpr* CallIn(Oid statistics) {
   HeapTuple row = SearchSysCache1(STATEXTOID, ObjectIdGetDatum(statistics));
   if (!HeapTupleIsValid(row)) return nullptr;
   bool is_null = false;
@@ -58,12 +60,14 @@ FuncExpr* CallIn(Oid statistics, Oid marker_function) {
   ReleaseSysCache(row);
   if (list_length(expressions) != 1) return nullptr;
   auto* call = As<FuncExpr>(linitial(expressions));
-  return IsA(call, FuncExpr) && call->funcid == marker_function ? call : nullptr;
+  if (!IsA(call, FuncExpr) || list_length(call->args) != 1) return nullptr;
+  const Oid owner = OwnerIfMarker(SearchSysCache1(PROCOID, ObjectIdGetDatum(call->funcid)));
+  return OidIsValid(owner) ? call : nullptr;
 }
 
 // May longjmp.
-const Const* OptionsOf(Oid statistics, Oid marker_function) {
-  const FuncExpr* call = CallIn(statistics, marker_function);
+const Const* OptionsOf(Oid statistics) {
+  const FuncExpr* call = CallIn(statistics);
   if (call == nullptr) return nullptr;
   const auto* options = As<Const>(linitial(call->args));
   return IsA(options, Const) && !options->constisnull ? options : nullptr;
@@ -71,10 +75,9 @@ const Const* OptionsOf(Oid statistics, Oid marker_function) {
 
 // In place, because a query that is being planned just as a statistics object is dropped can fail.
 void ChangeOptions(Oid table, Oid marker, const std::string& options) {
-  const Oid function = FindMarkerFunction().id;
   const Datum text = TextDatum(options);
   Call([&] {
-    FuncExpr* call = CallIn(marker, function);
+    FuncExpr* call = CallIn(marker);
     As<Const>(linitial(call->args))->constvalue = text;
     int column = Anum_pg_statistic_ext_stxexprs;
     Datum tree = CStringGetTextDatum(nodeToString(lappend(NIL, call)));
@@ -94,7 +97,7 @@ void ChangeOptions(Oid table, Oid marker, const std::string& options) {
 // and a text as $2. Returns the oids in its first column, if it is a query for them.
 std::vector<Oid> RunAsOwner(const char* sql, Oid oid = InvalidOid,
                             const std::optional<std::string>& text = std::nullopt) {
-  const Oid owner = FindMarkerFunction().owner;
+  const Oid owner = FindExtensionOwner();
   if (!OidIsValid(owner)) throw Error(ErrorKind::kInternal, "ufl_qa.marker is missing");
   std::vector<Oid> oids;
   RunAs(owner, [&] {
@@ -141,18 +144,15 @@ bool IsOrphan(Oid table) {
 
 std::optional<std::string> ReadMarker(Relation table) {
   List* statistics = Call([&] { return RelationGetStatExtList(table); });
-  if (statistics == NIL) return std::nullopt;
-  const Oid function = FindMarkerFunction().id;
   for (int i = list_length(statistics); i-- > 0;) {
-    const Const* options = Call([&] { return OptionsOf(list_nth_oid(statistics, i), function); });
+    const Const* options = Call([&] { return OptionsOf(list_nth_oid(statistics, i)); });
     if (options != nullptr) return std::string(BytesOf(options->constvalue));
   }
   return std::nullopt;
 }
 
 std::optional<std::string> ReadMarkerObject(Oid statistics) {
-  const Oid function = FindMarkerFunction().id;
-  const Const* options = Call([&] { return OptionsOf(statistics, function); });
+  const Const* options = Call([&] { return OptionsOf(statistics); });
   return options != nullptr ? std::optional<std::string>(BytesOf(options->constvalue))
                             : std::nullopt;
 }

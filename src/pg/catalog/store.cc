@@ -15,7 +15,6 @@ extern "C" {
 #include <access/xact.h>
 #include <catalog/indexing.h>
 #include <storage/lmgr.h>
-#include <utils/array.h>
 #include <utils/fmgroids.h>
 #include <utils/inval.h>
 #include <utils/snapmgr.h>
@@ -29,6 +28,11 @@ namespace {
 enum Field : uint8_t { kSection, kTable, kPart, kGeneration, kTotalBytes, kBytes, kFields };
 using Fields = std::array<Datum, kFields>;
 
+struct PartRange {
+  int first = 0;
+  int last = INT32_MAX;
+};
+
 Oid OwnRelation(const char* name) {
   const Oid schema = OwnSchema();
   const Oid relation = Call([&] { return get_relname_relid(name, schema); });
@@ -41,17 +45,19 @@ Oid OwnRelation(const char* name) {
 // Visits a section's rows in order, of one table or of all. SnapshotSelf is the one snapshot that
 // is never older than an invalidation, and that parallel workers and serializable readers can use.
 void Scan(Relation store, Section section, std::optional<Oid> table,
-          FunctionRef<void(HeapTuple, const Fields&)> visit, ArrayType* parts = nullptr) {
+          FunctionRef<void(HeapTuple, const Fields&)> visit, PartRange parts = {}) {
   const Oid index = OwnRelation("store_key");
-  std::array<ScanKeyData, 3> keys{};
+  std::array<ScanKeyData, 4> keys{};
   SysScanDesc scan = Call([&] {
     ScanKeyInit(&keys[kSection], kSection + 1, BTEqualStrategyNumber, F_INT4EQ,
                 Int32GetDatum(static_cast<int>(section)));
     ScanKeyInit(&keys[kTable], kTable + 1, BTEqualStrategyNumber, F_OIDEQ,
                 ObjectIdGetDatum(table.value_or(InvalidOid)));
-    ScanKeyEntryInitialize(&keys[kPart], SK_SEARCHARRAY, kPart + 1, BTEqualStrategyNumber,
-                           InvalidOid, InvalidOid, F_INT4EQ, PointerGetDatum(parts));
-    const int used = 1 + (table ? 1 : 0) + (parts != nullptr ? 1 : 0);
+    ScanKeyInit(&keys[kPart], kPart + 1, BTGreaterEqualStrategyNumber, F_INT4GE,
+                Int32GetDatum(parts.first));
+    ScanKeyInit(&keys.back(), kPart + 1, BTLessEqualStrategyNumber, F_INT4LE,
+                Int32GetDatum(parts.last));
+    const int used = table ? static_cast<int>(keys.size()) : 1;
     return systable_beginscan(store, index, true, SnapshotSelf, used, keys.data());
   });
   Fields fields{};
@@ -101,18 +107,18 @@ bool ReadParts(Oid table, Section section, int64_t generation, std::span<const i
   if (parts.empty()) return true;
   const OpenRelation store(OwnRelation("store"), AccessShareLock);
   if (!store) return false;
-  std::vector<Datum> numbers(parts.begin(), parts.end());
-  ArrayType* wanted = Call([&] {
-    return construct_array(numbers.data(), static_cast<int>(numbers.size()), INT4OID, sizeof(int32),
-                           true, TYPALIGN_INT);
-  });
   size_t found = 0;
   const auto read = [&](HeapTuple, const Fields& fields) {
     if (DatumGetInt64(fields[kGeneration]) != generation) return;
     visit(DatumGetUInt32(fields[kPart]), BytesOf(fields[kBytes]));
     ++found;
   };
-  Scan(store.get(), section, table, read, wanted);
+  for (auto first = parts.begin(); first != parts.end();) {
+    auto end = first + 1;
+    while (end != parts.end() && *end == end[-1] + 1) ++end;
+    Scan(store.get(), section, table, read, {*first, end[-1]});
+    first = end;
+  }
   return found == parts.size();
 }
 

@@ -4,6 +4,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/values.h"
+#include "pg/query/btree_family.h"
 
 extern "C" {
 #include <utils/array.h>
@@ -17,6 +18,7 @@ namespace {
 
 // Containers are left out: their bytes name other types, which can change under a stored model.
 bool HasOrder(Oid type) {
+  if (WellKnownFamily(type)) return true;
   const char kind = get_typtype(type);
   if (kind != TYPTYPE_BASE && kind != TYPTYPE_ENUM) return false;
   if (type_is_array(type) || type == JSONBOID) return false;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "pg/backend/boundary.h"
+#include "pg/query/btree_family.h"
 
 extern "C" {
 #include <access/nbtree.h>
@@ -28,6 +29,13 @@ double FractionOf(std::string_view bytes, size_t prefix) {
   return fraction;
 }
 
+// May longjmp.
+BtreeFamily FamilyOf(Oid type) {
+  if (const std::optional<BtreeFamily> known = WellKnownFamily(type)) return *known;
+  const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
+  return {entry->btree_opf, entry->btree_opintype};
+}
+
 }  // namespace
 
 std::optional<Comparison> Comparison::Find(const ColumnOperand& column, Oid operator_id,
@@ -44,15 +52,14 @@ std::optional<Comparison> Comparison::Find(const ColumnOperand& column, Oid oper
 bool Comparison::LookUp(Oid operator_id, Oid collation) {
   const ColumnType& column = *column_.type;
   const Oid compared = column_.cast != nullptr ? column_.cast->funcresulttype : column.type;
-  const TypeCacheEntry* type = lookup_type_cache(compared, TYPECACHE_BTREE_OPFAMILY);
-  negated_ = !op_in_opfamily(operator_id, type->btree_opf);
+  const auto [family, operand_type] = FamilyOf(compared);
+  negated_ = !op_in_opfamily(operator_id, family);
   if (negated_) operator_id = get_negator(operator_id);
-  if (!op_in_opfamily(operator_id, type->btree_opf)) return false;
+  if (!op_in_opfamily(operator_id, family)) return false;
 
   Oid left_type = InvalidOid;
-  get_op_opfamily_properties(operator_id, type->btree_opf, false, &strategy_, &left_type,
-                             &constant_type_);
-  if (left_type != type->btree_opintype) return false;
+  get_op_opfamily_properties(operator_id, family, false, &strategy_, &left_type, &constant_type_);
+  if (left_type != operand_type) return false;
   // Deterministic collations differ in their order, but not in what they hold equal.
   if (collation != column.collation &&
       !(strategy_ == BTEqualStrategyNumber && OidIsValid(collation) &&
@@ -60,7 +67,7 @@ bool Comparison::LookUp(Oid operator_id, Oid collation) {
         get_collation_isdeterministic(column.collation))) {
     return false;
   }
-  const Oid order = get_opfamily_proc(type->btree_opf, left_type, constant_type_, BTORDER_PROC);
+  const Oid order = get_opfamily_proc(family, left_type, constant_type_, BTORDER_PROC);
   if (!OidIsValid(order)) return false;
   fmgr_info(order, &order_);
   if (column_.cast != nullptr) fmgr_info(column_.cast->funcid, &cast_);
