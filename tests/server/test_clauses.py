@@ -27,6 +27,7 @@ FILTERS = [
     "opened <= '2031-03-09' AND closed >= '2031-03-01'",
     "opened::date BETWEEN '2031-03-01' AND '2031-03-31'",
     "extract(year FROM opened) = 2031 AND id > 15000",
+    "opened::date > timestamptz '2033-04-01 12:00'",
     "id % 2 = 0",
     "id::text = '77'",
     "lower(title) = 'nothing'",
@@ -94,7 +95,34 @@ def test_no_function_of_a_users_sees_a_stored_value(db):
 
 
 def test_work_that_has_no_bound_is_not_begun(db):
-    assert explain(db, "repeat(code, 100000000) = ''", "source") == ("PostgreSQL",)
+    for value in (
+        "repeat(code, 100000000)",
+        "replace(title, ' ', repeat(' ', 1000))",
+        "translate(title, repeat('y', 100000), '')",
+        "title::char(10000000)",
+    ):
+        assert explain(db, f"{value} = ''", "source") == ("PostgreSQL",)
+    assert explain(db, "replace(title, ' ', '_') = ''", "source") == ("specimens",)
+
+
+def test_a_pattern_that_takes_without_end_on_one_value_is_stopped(db):
+    db.run("SET statement_timeout = '20s'")
+    endless = rf"title || title || title || title || 'x' ~ '^{'(.*)' * 6}\6\5\4\3\2\1$'"
+    assert explain(db, endless, "source, stock_rows = learned_rows") == ("PostgreSQL", True)
+    assert explain(db, "title ~ 't7$'", "source") == ("specimens",)
+
+
+@pytest.mark.parametrize(
+    ("where", "setting"),
+    [
+        ("extract(hour FROM opened) < 12 AND id % 24 < 12", "timezone = 'Etc/GMT-12'"),
+        ("length((id / 7::float8)::text) > 10", "extra_float_digits = -10"),
+    ],
+)
+def test_a_remembered_answer_does_not_outlive_a_setting(db, where, setting):
+    assert explain(db, where, "learned_rows")[0] > ROWS / 3
+    db.run(f"SET {setting}")
+    assert explain(db, where, "learned_rows")[0] < ROWS / 30
 
 
 def test_a_column_that_the_user_may_not_read_is_not_tried(db):

@@ -10,6 +10,15 @@ namespace {
 // The estimate is then within a tenth or so.
 constexpr double kEnoughHits = 100;
 constexpr double kLeastTrials = 256;
+// One more trial cuts the relative variance by 1 / (hits * trials), so where hits are rare it pays
+// to stop with fewer.
+constexpr double kFewestHits = 32;
+constexpr double kMostHitsTimesTrials = 50'000;
+
+bool IsEnough(const Tally& tally) {
+  if (tally.trials < kLeastTrials || tally.hits < kFewestHits) return false;
+  return tally.hits >= kEnoughHits || tally.hits * tally.trials >= kMostHitsTimesTrials;
+}
 
 }  // namespace
 
@@ -64,7 +73,7 @@ Tally Specimens::Try(const RowBits& rows, size_t known, size_t allowance,
       static_cast<double>(known) >= stored_.table_rows() && CountRows(rows) <= allowance;
   size_t specimen = 0;
   for (; specimen < known && tally.trials < static_cast<double>(allowance); ++specimen) {
-    if (tally.hits >= kEnoughHits && tally.trials >= kLeastTrials && !may_see_all) break;
+    if (IsEnough(tally) && !may_see_all) break;
     const size_t place = PlaceOf(specimen);
     const uint64_t onwards = rows[place / 64] >> (place % 64);
     if (onwards == 0 && places_.empty()) specimen |= 63;

@@ -14,7 +14,10 @@
 #include "pg/query/safe_expression.h"
 
 extern "C" {
+#include <pgtime.h>
+#include <utils/bytea.h>
 #include <utils/datum.h>
+#include <utils/float.h>
 }
 
 namespace ufl::pg {
@@ -22,6 +25,12 @@ namespace {
 
 constexpr size_t kMostRemembered = 256;
 constexpr size_t kValuesToCount = 2048;
+
+// Those that a safe expression can heed. Casts to text do, though they count as immutable.
+std::string Settings() {
+  return std::string{' ', static_cast<char>(extra_float_digits), static_cast<char>(bytea_output)} +
+         pg_get_timezone_name(session_timezone);
+}
 
 // The answer of `body`, which gets an evaluator of the expression. One plan asks the same for each
 // of its paths, and an application asks it again and again. `variant` stands for whatever else the
@@ -31,7 +40,7 @@ std::optional<Answer> Remembered(Expr* safe, std::span<const ColumnType> types,
                                  const estimate::Model& model, uint64_t variant, const Body& body) {
   static std::unordered_map<uint64_t, std::optional<Answer>> answers;
   const ScratchContext scratch;
-  const std::string text = TextOf(safe) + std::to_string(model.serial());
+  const std::string text = TextOf(safe) + std::to_string(model.serial()) + Settings();
   const uint64_t key = XXH3_64bits_withSeed(text.data(), text.size(), variant);
   if (const auto found = answers.find(key); found != answers.end()) return found->second;
 

@@ -5,11 +5,12 @@
 #include <bit>
 #include <utility>
 
-#include "pg/backend/attempt.h"
+#include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
-#include "pg/query/time_zone.h"
+#include "pg/backend/work_limit.h"
 
 extern "C" {
+#include <access/detoast.h>
 #include <access/transam.h>
 #include <access/xact.h>
 #include <catalog/pg_proc.h>
@@ -24,6 +25,8 @@ namespace {
 
 // Counts of rows bound the work in the usual case. This is for an expression that is very slow.
 constexpr clock_t kMostTime = CLOCKS_PER_SEC / 100;
+// And this for one that is slow on a single value, as a regular expression can be.
+constexpr clock_t kTimeToInterrupt = CLOCKS_PER_SEC / 20;
 constexpr size_t kRunsPerLookAtClock = 128;
 
 // None of these runs code but through a function that check_functions_in_node finds.
@@ -35,19 +38,53 @@ constexpr auto kPlainNodes =
                             T_RowExpr,  T_RowCompareExpr, T_CoalesceExpr, T_MinMaxExpr,
                             T_NullTest, T_BooleanTest,    T_FieldSelect});
 
-// A small argument can make one call of these take seconds or gigabytes.
+// A small argument can make one call of these take gigabytes, or hours with no ear for a cancel.
 constexpr auto kUnboundedFunctions = std::to_array<Oid>(
     {F_REPEAT, F_LPAD_TEXT_INT4, F_LPAD_TEXT_INT4_TEXT, F_RPAD_TEXT_INT4, F_RPAD_TEXT_INT4_TEXT,
-     F_FACTORIAL, F_ARRAY_FILL_ANYELEMENT__INT4, F_ARRAY_FILL_ANYELEMENT__INT4__INT4});
+     F_FACTORIAL, F_ARRAY_FILL_ANYELEMENT__INT4, F_ARRAY_FILL_ANYELEMENT__INT4__INT4,
+     F_XPATH_TEXT_XML__TEXT, F_XPATH_TEXT_XML, F_XPATH_EXISTS_TEXT_XML__TEXT,
+     F_XPATH_EXISTS_TEXT_XML, F_XMLEXISTS, F_BPCHAR_BPCHAR_INT4_BOOL, F_POSITION_BIT_BIT});
+
+// Some functions hear no cancel, and take the product of their arguments' lengths. So constants are
+// short, and these, which put their third argument in many places, may not lengthen a value by it.
+constexpr size_t kLongestConstant = 16 << 10;
+constexpr auto kReplacingFunctions = std::to_array<Oid>(
+    {F_REPLACE, F_REGEXP_REPLACE_TEXT_TEXT_TEXT, F_REGEXP_REPLACE_TEXT_TEXT_TEXT_TEXT,
+     F_REGEXP_REPLACE_TEXT_TEXT_TEXT_INT4, F_REGEXP_REPLACE_TEXT_TEXT_TEXT_INT4_INT4,
+     F_REGEXP_REPLACE_TEXT_TEXT_TEXT_INT4_INT4_TEXT});
+
+// These would be immutable but for the session's time zone.
+bool IsZoned(Oid function) {
+  constexpr auto kFunctions = std::to_array<Oid>(
+      {F_TIMESTAMP_TIMESTAMPTZ, F_DATE_TIMESTAMPTZ, F_TIME_TIMESTAMPTZ, F_TIMESTAMPTZ_DATE,
+       F_TIMESTAMPTZ_TIMESTAMP, F_EXTRACT_TEXT_TIMESTAMPTZ, F_DATE_PART_TEXT_TIMESTAMPTZ,
+       F_DATE_TRUNC_TEXT_TIMESTAMPTZ, F_TIMESTAMPTZ_PL_INTERVAL, F_TIMESTAMPTZ_MI_INTERVAL});
+  const auto is_among = [&](Oid first, Oid last) { return function >= first && function <= last; };
+  return std::ranges::count(kFunctions, function) > 0 ||
+         is_among(F_DATE_LT_TIMESTAMPTZ, F_DATE_CMP_TIMESTAMPTZ) ||
+         is_among(F_TIMESTAMPTZ_LT_DATE, F_TIMESTAMPTZ_CMP_DATE) ||
+         is_among(F_TIMESTAMP_LT_TIMESTAMPTZ, F_TIMESTAMPTZ_CMP_TIMESTAMP);
+}
 
 // The functions from here to Quietly may longjmp.
 
 bool IsUnsafeFunction(Oid function, void* /*context*/) {
+  if (IsZoned(function)) return false;
   return function >= FirstGenbkiObjectId || func_volatile(function) != PROVOLATILE_IMMUTABLE ||
          std::ranges::count(kUnboundedFunctions, function) > 0;
 }
 
+bool IsConstantWithin(size_t bytes, const Const* node) {
+  return IsA(node, Const) && (node->constisnull || node->constlen != -1 ||
+                              toast_raw_datum_size(node->constvalue) <= bytes + VARHDRSZ);
+}
+
 bool IsUnsafe(Node* node) {
+  if (IsA(node, Const)) return !IsConstantWithin(kLongestConstant, As<Const>(node));
+  if (IsA(node, FuncExpr) &&
+      std::ranges::count(kReplacingFunctions, As<FuncExpr>(node)->funcid) > 0) {
+    return !IsConstantWithin(1, As<Const>(lthird(As<FuncExpr>(node)->args)));
+  }
   if (IsA(node, SubscriptingRef)) {
     const Oid container = As<SubscriptingRef>(node)->refcontainertype;
     return container != JSONBOID && !type_is_array(container);
@@ -104,7 +141,7 @@ bool Quietly(FunctionRef<void()> body) {
       log_min_messages = log;
     }
   } silence;
-  return Attempt(body);
+  return AttemptWithin(kTimeToInterrupt, body);
 }
 
 bool IsWithinReach(PlannerInfo* root, Index relation, std::span<const ColumnType> types,
@@ -122,7 +159,7 @@ Expr* MakeSafe(PlannerInfo* root, Index relation, std::span<const ColumnType> ty
   // Folding evaluates the parts that name no column, which the query itself may never reach.
   const bool folded = Quietly([&] {
     safe = Call([&]() -> Node* {
-      Node* plain = WithTimeZoneSpeltOut(estimate_expression_value(root, expression));
+      Node* plain = estimate_expression_value(root, expression);
       return AnyNode(plain, IsUnsafe) ? nullptr : WithParameters(plain, &columns);
     });
   });
