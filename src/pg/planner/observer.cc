@@ -8,6 +8,7 @@
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
 #include "pg/catalog/access.h"
+#include "pg/planner/modelled_scan.h"
 #include "pg/planner/observations.h"
 #include "pg/planner/observer.h"
 #include "pg/query/clause_reader.h"
@@ -52,7 +53,7 @@ TupleTableSlot* RunWatched(PlanState* node) {
 // Not inside a SECURITY DEFINER function, whose caller would choose what the owner teaches.
 bool MayTeach(Oid table) {
   return GetUserId() == GetOuterUserId() && Owns(table) && MayReadAll(table) &&
-         FindLearnedTable(table);
+         FindLearnedTable(table, std::set<AttrNumber>());
 }
 
 // All that a scan's rows have passed; NIL for any other node. May longjmp.
@@ -96,12 +97,14 @@ void StartWatching(PlanState* node, PlanState* scan) {
   if (clauses == NIL || node->instrument == nullptr) return;
   Relation relation = reinterpret_cast<ScanState*>(scan)->ss_currentRelation;
   const Oid table = RelationGetRelid(relation);
-  const std::shared_ptr<const LearnedTable> learned = FindLearnedTable(table);
+  const Index number = As<Scan>(scan->plan)->scanrelid;
+  const std::shared_ptr<const LearnedTable> learned =
+      FindLearnedTable(table, ColumnsOf(clauses, number));
   if (!learned || !MayTeach(table)) return;
   const estimate::Goal goal = learned->workload() ? learned->workload()->goal : estimate::Goal();
   const estimate::Model& model = learned->model();
-  const ClauseReader reader(Call([&] { return StandInPlanner(node->state); }),
-                            As<Scan>(scan->plan)->scanrelid, learned->columns(), model);
+  const ClauseReader reader(Call([&] { return StandInPlanner(node->state); }), number,
+                            learned->columns(), model);
   // Reading evaluates operands that the query itself may never reach, as in $1 > 0 AND a < 9 / $1.
   std::optional<estimate::Predicate> rows;
   if (!Attempt([&] { rows = reader.ReadAll(clauses); })) return;
