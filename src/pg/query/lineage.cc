@@ -98,10 +98,14 @@ class Tracer {
   void Begin(const std::string& column_name) {
     name_ = column_name;
     same.clear();
+    followed_.clear();
   }
 
   void FollowOutput(const Scope& scope, AttrNumber output) {
-    Call([] { check_stack_depth(); });
+    Call([] {
+      check_stack_depth();
+      CHECK_FOR_INTERRUPTS();
+    });
     if (scope.query->setOperations != nullptr) {
       for (const auto* entry : Each<RangeTblEntry>(scope.query->rtable)) {
         if (entry->rtekind == RTE_SUBQUERY && entry->subquery != nullptr)
@@ -162,13 +166,17 @@ class Tracer {
   void FollowCte(const Scope* home, const char* name, AttrNumber column) {
     for (const auto* cte : Each<CommonTableExpr>(home != nullptr ? home->query->cteList : NIL)) {
       const Query* query = As<Query>(cte->ctequery);
-      if (strcmp(cte->ctename, name) == 0 && !cte->cterecursive && query->commandType == CMD_SELECT)
+      if (strcmp(cte->ctename, name) == 0 && !cte->cterecursive &&
+          query->commandType == CMD_SELECT && followed_.emplace(cte, column).second) {
         FollowOutput({query, home}, column);
+      }
     }
   }
 
   std::map<Oid, Table> tables_;
   std::string name_;
+  // The paths to one CTE can double with each other that reads it.
+  std::set<std::pair<const CommonTableExpr*, AttrNumber>> followed_;
 };
 
 struct Mentions {

@@ -31,6 +31,15 @@ bool IsRepeatable(Query* query) {
   });
 }
 
+// A chain of CTEs that each read the last one twice would double with every link.
+bool IsSmallToRepeat(const CommonTableExpr& cte) {
+  constexpr int kMostCopiedEntries = 256;
+  int entries = 0;
+  return !AnyNode(cte.ctequery, [&](Node* node) {
+    return IsA(node, RangeTblEntry) && (entries += cte.cterefcount - 1) > kMostCopiedEntries;
+  });
+}
+
 struct CteInliner {
   const CommonTableExpr* cte;
   Index depth = 0;
@@ -69,10 +78,12 @@ void InlineCtes(Query* query) {
   for (auto* cte : Each<CommonTableExpr>(query->cteList)) {
     if (query->hasRecursive || cte->ctematerialized == CTEMaterializeAlways ||
         contain_volatile_functions(cte->ctequery) ||
-        (cte->cterefcount > 1 && !IsRepeatable(As<Query>(cte->ctequery)))) {
+        (cte->cterefcount > 1 &&
+         !(IsSmallToRepeat(*cte) && IsRepeatable(As<Query>(cte->ctequery))))) {
       kept = lappend(kept, cte);
       continue;
     }
+    CHECK_FOR_INTERRUPTS();
     CteInliner inliner{cte};
     query_tree_walker(query, AsWalker(CteInliner::Walk), &inliner, QTW_EXAMINE_RTES_AFTER);
   }
@@ -133,6 +144,7 @@ Query* PullUp(Query* query, int index) {
     return query;
   }
   Query* subquery = Flatten(Copy(entry->subquery));
+  CHECK_FOR_INTERRUPTS();
   if (subquery->cteList != NIL || (padded && !SurvivesPadding(query, subquery))) return query;
 
   OffsetVarNodes(As<Node>(subquery), list_length(query->rtable), 0);
