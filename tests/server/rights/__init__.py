@@ -1,0 +1,1 @@
+"""Every function and view of the extension, as each kind of role."""
