@@ -1,0 +1,1 @@
+"""Fuzzers. Those of the parsers are in C++."""
