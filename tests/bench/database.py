@@ -96,10 +96,10 @@ class Database(Session):
         self.reconnect()
         self.use_workers(0)
         self.run("LOAD 'ufl_qa'")
-        before = self._kilobytes("VmSize")
+        before = self.kilobytes("VmSize")
         self.run(query)
-        return Figure((self._kilobytes("VmPeak") - before) / 1024, "MB")
+        return Figure((self.kilobytes("VmPeak") - before) / 1024, "MB")
 
-    def _kilobytes(self, field: str) -> int:
+    def kilobytes(self, field: str) -> int:
         status = Path(f"/proc/{self.connection.get_backend_pid()}/status").read_text()
         return int(status.split(f"{field}:")[1].split()[0])

@@ -1,0 +1,127 @@
+"""How long a cancel waits, and whether a long session's memory stays flat."""
+
+import os
+import signal
+import threading
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psycopg2.errors
+
+from bench.database import Database
+from bench.report import Figure, Row
+from bench.run import Run
+
+TABLES = """
+CREATE TABLE shops AS
+  SELECT i AS id, i %% 50 AS town, sqrt(i) AS area FROM generate_series(0, %s) i;
+ALTER TABLE shops ADD PRIMARY KEY (id);
+CREATE TABLE sales AS
+  SELECT i, i %% (SELECT count(*) FROM shops)::int AS shop, i %% 97 AS a, i %% 97 / 3 + i %% 5 AS b,
+         i %% 1997 AS level, i / 2 AS pair, sin(i) AS y, md5((i %% 50000)::text) AS note
+  FROM generate_series(1, %s) i;
+CREATE TABLE few AS SELECT * FROM sales LIMIT 300;
+CREATE TABLE levels AS SELECT ufl_qa.cofactors('SELECT y, level::text FROM sales LIMIT 9000') m;
+-- Products leave no zero among the sums, so their text is the longest.
+CREATE TABLE kept AS SELECT m, m::text AS json FROM ufl_qa.cofactors(
+  (SELECT format('SELECT %%s FROM few', string_agg(format('sin(i * %%s) x%%1$s', n), ','))
+   FROM generate_series(1, 62) n),
+  interactions => ARRAY(SELECT format('x%%s:x%%s', a, b)
+                        FROM generate_series(1, 62) a, generate_series(1, a - 1) b)) m;
+ANALYZE shops, sales, few"""
+JOIN = "sales JOIN shops ON shop = id"
+CALLS = {
+    "a fit": f"fit_regression('SELECT y, a, b, area, town::text FROM {JOIN}', 'y')",
+    "materialized": f"ufl_qa.fit('SELECT y, area FROM {JOIN}', 'y', method => 'materialized')",
+    "a fit of 2,000 terms": "ufl_qa.fit(m, 'y') IS NULL FROM levels",
+    "writing 2,000 terms": "ufl_qa.cofactor_matrix_out(m) IS NULL FROM kept",
+    "reading 2,000 terms": "json::ufl_qa.cofactor_matrix IS NULL FROM kept",
+    "groups of 2 rows": "count(*) FROM ufl_qa.cofactors_by('SELECT pair, y FROM sales', '{pair}')",
+    "a sample of pages": "approx_count('SELECT FROM sales WHERE md5(note) < ''01''', '{}', 0.02)",
+    "a sample of groups": "approx_count('SELECT DISTINCT pair, note FROM sales', '{}', 0.02)",
+    "learn": "ufl_qa.learn('sales')",
+    "learn_joins": f"ufl_qa.learn_joins(ARRAY['SELECT FROM {JOIN}'])",
+}
+# Each is planned anew, with other constants.
+PLANS = """EXECUTE format('EXPLAIN SELECT FROM few %s WHERE a = %s AND b < %s AND abs(i-%s) > 9',
+                          CASE n % 4 WHEN 0 THEN 'JOIN shops ON shop = id' END,
+                          n % 97, n % 31, n)"""
+FITS = """BEGIN
+            PERFORM fit_regression(format(
+              'SELECT y, ln(a + %s), town::text FROM few JOIN shops ON shop = id AND id < 9',
+              n % 2 * 9 - 5), 'y');
+          EXCEPTION WHEN invalid_argument_for_logarithm THEN END"""
+MOST_DELAY = Figure(0.1)
+# Allocators round, so "flat" leaves this much room.
+FLAT = 1.1
+
+
+def cpu_seconds(pid: int) -> float:
+    """Unlike the clock, this leaves out what other processes took."""
+    return int(Path(f"/proc/{pid}/schedstat").read_text().split()[0]) / 1e9
+
+
+def cancel_after(db: Database, query: str, seconds: float) -> float:
+    """The CPU time that a query takes after a cancel, which comes when it has had so much."""
+    pid = db.connection.get_backend_pid()
+    began = cpu_seconds(pid)
+    ended = threading.Event()
+    cancelled_at = [began]
+
+    def cancel() -> None:
+        while not ended.wait(0.002):
+            if cpu_seconds(pid) - began >= seconds:
+                os.kill(pid, signal.SIGINT)
+                cancelled_at.append(cpu_seconds(pid))
+                return
+
+    watcher = threading.Thread(target=cancel)
+    db.run("BEGIN")
+    watcher.start()
+    with suppress(psycopg2.errors.QueryCanceled):
+        db.run(query)
+    ended.set()
+    watcher.join()
+    taken = cpu_seconds(pid) - cancelled_at[-1]
+    time.sleep(0.01)  # An idle backend drops a cancel that came late.
+    db.run("ROLLBACK")
+    return taken if len(cancelled_at) > 1 or seconds == float("inf") else 0
+
+
+def private_memory(db: Database) -> Figure:
+    return Figure(db.kilobytes("RssAnon") / 1024, "MB")
+
+
+def measure_cancels(run: Run, db: Database) -> None:
+    moments = run.options.runs
+    for name, call in CALLS.items():
+        whole = cancel_after(db, f"SELECT {call}", float("inf"))
+        delays = [
+            cancel_after(db, f"SELECT {call}", whole * (i + 0.5) / moments) for i in range(moments)
+        ]
+        case = f"{name}, {Figure(whole)}"
+        run.report.add(
+            Row(case, "the longest wait of a cancel", Figure(max(delays)), MOST_DELAY, 1)
+        )
+    run.report.note(f"Each call is cancelled at {moments} moments. Those times are CPU time.")
+
+
+def measure_memory(run: Run, db: Database) -> None:
+    db.run("SELECT ufl_qa.learn_joins('{SELECT FROM few JOIN shops ON shop = id}')")
+    for name, body, count in (("plans", PLANS, 1_000_000), ("fits, half failing", FITS, 10_000)):
+        db.reconnect()
+        step = run.scaled(count) // 100
+        sizes = []
+        for first in range(0, 100 * step, step):
+            db.run(f"DO $$BEGIN FOR n IN {first + 1}..{first + step} LOOP {body}; END LOOP; END$$")
+            sizes.append(private_memory(db))
+        case = f"{100 * step:,} {name}"
+        run.report.add(Row(case, "our memory after a tenth", sizes[-1], sizes[9], FLAT))
+
+
+def measure(run: Run) -> None:
+    with run.database("limits") as db:
+        db.run(TABLES, run.scaled(100_000), run.scaled(1_000_000, 9000))
+        measure_cancels(run, db)
+        measure_memory(run, db)
