@@ -23,8 +23,10 @@ CREATE TABLE sales AS
   FROM generate_series(1, %s) i;
 CREATE TABLE few AS SELECT * FROM sales LIMIT 300;
 CREATE TABLE levels AS SELECT ufl_qa.cofactors('SELECT y, level::text FROM sales LIMIT 9000') m;
+CREATE TABLE kept (m ufl_qa.cofactor_matrix, json text);
+ALTER TABLE kept ALTER json SET STORAGE EXTERNAL; -- No cancel stops the server's decompression.
 -- Products leave no zero among the sums, so their text is the longest.
-CREATE TABLE kept AS SELECT m, m::text AS json FROM ufl_qa.cofactors(
+INSERT INTO kept SELECT m, m::text FROM ufl_qa.cofactors(
   (SELECT format('SELECT %%s FROM few', string_agg(format('sin(i * %%s) x%%1$s', n), ','))
    FROM generate_series(1, 62) n),
   interactions => ARRAY(SELECT format('x%%s:x%%s', a, b)

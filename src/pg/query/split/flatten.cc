@@ -33,7 +33,7 @@ bool IsRepeatable(Query* query) {
 
 // A chain of CTEs that each read the last one twice would double with every link.
 bool IsSmallToRepeat(const CommonTableExpr& cte) {
-  constexpr int kMostCopiedEntries = 256;
+  constexpr int kMostCopiedEntries = 64;
   int entries = 0;
   return !AnyNode(cte.ctequery, [&](Node* node) {
     return IsA(node, RangeTblEntry) && (entries += cte.cterefcount - 1) > kMostCopiedEntries;
