@@ -108,7 +108,6 @@ def judge(
     case: str,
     workload: Workload,
     limits: dict[int, float | None],
-    time_target: float | None = 1,
 ) -> None:
     """Adds a row for the q-error at each rank, for the worse estimates, and for the time added."""
     ours, stock = plan_both_ways(db, workload.queries())
@@ -127,6 +126,4 @@ def judge(
     added = added_seconds(ours, stock)
     median, tail = Figure(statistics.median(added)), Figure(percentile(added, 99))
     case_time = f"{case}, planning time added"
-    run.report.add(
-        Row(case_time, "a fixed limit", median, Figure(100e-6), time_target, f"p99 {tail}")
-    )
+    run.report.add(Row(case_time, "a fixed limit", median, Figure(100e-6), 1, f"p99 {tail}"))

@@ -77,4 +77,4 @@ def measure(run: Run) -> None:
                 for row in draw.choices(rows, k=run.scaled(200, least=10))
             ]
             workload = counted(db, "tickets", filters)
-            judge(run, db, kind, workload, {50: None, 95: None, 99: None}, time_target=None)
+            judge(run, db, kind, workload, {50: None, 95: None, 99: None})
