@@ -57,7 +57,8 @@ def test_a_chain_of_ctes_that_doubles_is_not_written_out(db, link, count):
     db.run(TABLES)
     links = "".join(f", c{n + 1} AS ({link.format(f'c{n}')})" for n in range(count))
     query = f"WITH c0 AS (SELECT i, x FROM t WHERE i <= 70){links} TABLE c{count}"
-    db.run("SET statement_timeout = '1min'")
+    # The executor sizes each of its hash tables for an estimate that grows with every link.
+    db.run("SET statement_timeout = '1min'; SET work_mem = '64kB'")
     db.run("LOAD 'ufl_qa'; SET jit = off; SET cpu_tuple_cost = 5")
     before = kilobytes(db, "VmSize")
     assert db.value("SELECT approx_count(%s)", query) == 70
