@@ -25,7 +25,8 @@ TEST(StoredBytes, ComeBackUnchangedAndShowAnyDamage) {
 TEST(StoredBytes, AreCheckedEvenUnderTheRightHash) {
   CofactorMatrix matrix = DrawMatrix(1, 30, 4, true);
   std::string bytes = Format<CofactorMatrix>::ToBytes(matrix);
-  bytes.replace(kStoredHeaderBytes, 4, "\xFF\xFF\xFF\xFF");  // So many columns.
+  // Five columns, the first of which has a name of one letter, become four billion.
+  bytes.replace(bytes.find(std::string_view("\5\0\0\0\1\0\0\0a", 9)), 4, "\xFF\xFF\xFF\xFF");
   Format<CofactorMatrix>::Seal(bytes);
   EXPECT_THROW((void)Format<CofactorMatrix>::FromBytes(bytes), Error);
   matrix.terms.back().feature = 99;
