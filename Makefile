@@ -16,7 +16,8 @@ FUZZ_OBJECTS = $(FUZZ_SOURCES:%.cc=build/fuzz/%.o)
 GENERATED := $(patsubst %.fbs,build/%_generated.h,$(shell find src -name '*.fbs')) build/src/version_generated.h
 
 OBJS = $(CORE_OBJECTS) $(SERVER_OBJECTS)
-SHLIB_LINK = -lstdc++ -lm -Wl,--version-script=src/pg/exports.map
+# A session's first query waits for the loader, which is slow to find the C++ library's symbols.
+SHLIB_LINK = -l:libstdc++.a -lm -Wl,--gc-sections,--version-script=src/pg/exports.map
 DATA_built = sql/$(EXTENSION)--$(EXTENSION_VERSION).sql
 REGRESS = $(sort $(basename $(notdir $(filter-out sql/$(EXTENSION)--%,$(wildcard sql/*.sql)))))
 REGRESS_OPTS = --load-extension=$(EXTENSION) --encoding=UTF8 --no-locale

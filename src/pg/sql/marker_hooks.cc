@@ -93,8 +93,7 @@ UFL_SQL_FUNCTION(ufl_qa_attached_by) {
   for (const CollectedATSubcmd* step : Each<CollectedATSubcmd>(command->d.alterTable.subcmds)) {
     const auto* change = As<AlterTableCmd>(step->parsetree);
     if (change->subtype != AT_AttachPartition) continue;
-    PG_RETURN_OID(
-        FindAttached(command->d.alterTable.objectId, *As<PartitionCmd>(change->def)));
+    PG_RETURN_OID(FindAttached(command->d.alterTable.objectId, *As<PartitionCmd>(change->def)));
   }
   PG_RETURN_NULL();
 }
