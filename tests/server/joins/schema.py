@@ -13,7 +13,11 @@ TABLES = ("t0", "t1", "t2", "t3")
 
 PRELUDE = """
 CREATE EXTENSION citext;
-CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+DO $$ BEGIN
+  CREATE COLLATION caseless (provider = icu, locale = 'und-u-ks-level2', deterministic = false);
+EXCEPTION WHEN feature_not_supported THEN
+  CREATE COLLATION caseless FROM "C";  -- A server built without ICU.
+END $$;
 CREATE TYPE mood AS ENUM ('sad', 'calm', 'glad');
 CREATE TYPE pair AS (m int, n text);
 CREATE DOMAIN code AS int CHECK (VALUE >= 0);
