@@ -104,7 +104,7 @@ def test_a_remote_type_that_is_read_otherwise_is_fetched(cluster):
 
 
 def test_levels_have_the_coordinators_equality_and_order(cluster):
-    if not cluster.db.value("SELECT bool_or(collprovider = 'i') FROM pg_collation"):
+    if not cluster.db.value("SELECT bool_or(collname = 'und-x-icu') FROM pg_collation"):
         pytest.skip("the server was built without ICU")
     caseless = """CREATE COLLATION caseless
         (provider = icu, locale = 'und-u-ks-level2', deterministic = false)"""
