@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/base/interrupt.h"
 #include "core/base/vectorize.h"
@@ -19,6 +20,9 @@ struct DownMessage {
   KeyIndex slot_ids{2};    // By key and group.
   Buckets<uint32_t> slots;
 };
+
+// Up to so many slots stay near enough for the kernels' own prefetching.
+constexpr size_t kCachedSlots = 1 << 17;
 
 // Where a batch's rows will be summed for one child.
 struct SlotTable {
@@ -128,7 +132,7 @@ class DownVisitor final : public JoinVisitor {
     slot_tables_.clear();
     for (size_t c = 0; c < joined.child_keys.size(); ++c) {
       const size_t child = state_.tree[0].children[c];
-      if (!IsWanted(child)) continue;
+      if (outside_[child].means.rows() < kCachedSlots) continue;
       slot_tables_.push_back({outside_[child].means.view(), state_.walk.key_count(child),
                               joined.child_keys[c].data()});
     }
@@ -161,9 +165,18 @@ class DownVisitor final : public JoinVisitor {
 
   void VisitBelowRoot(size_t node, const JoinedRows& joined) {
     const std::span<const uint32_t> rows = state_.counts.NonzeroRows();
-    picks_.resize(rows.size());
-    slots_.resize(rows.size());
+    picks_.resize(kChunkRows);
+    slots_.resize(kChunkRows);
     picked_.assign(state_.counts.size(), 0);
+    for (size_t start = 0; start < rows.size(); start += kChunkRows)
+      AddToEachFold(node, joined, rows.subspan(start, std::min(kChunkRows, rows.size() - start)));
+    TallyOwnRows(node, 1, std::ranges::count(picked_, 1));
+  }
+
+  void AddToEachFold(size_t node, const JoinedRows& joined, std::span<const uint32_t> rows) {
+    // Fewer columns than a packet's are written with an overhang.
+    const bool own_columns_last = state_.layout.nodes[node].begin > kLanes;
+    bool had_all = false;
     for (uint32_t group = 1; group <= state_.spec.folds; ++group) {
       const RowView sums = outside_[node].means.view().From(FirstSlot(node, group));
       const RowView next_fold =
@@ -178,9 +191,10 @@ class DownVisitor final : public JoinVisitor {
         picked_[row] |= is_used;
         __builtin_prefetch(next_fold.From(key).low, 0, 2);
       }
-      AddPicks(node, joined, std::span(picks_).first(size), slots_, group);
+      const bool has_all = size == rows.size();
+      const bool is_written = std::exchange(had_all, has_all) && has_all && own_columns_last;
+      AddPicks(node, joined, std::span(picks_).first(size), slots_, group, is_written);
     }
-    TallyOwnRows(node, 1, std::ranges::count(picked_, 1));
   }
 
   void VisitByGroup(size_t node, const JoinedRows& joined) {
@@ -225,14 +239,15 @@ class DownVisitor final : public JoinVisitor {
     uses_.clear();
   }
 
+  // With `is_written`, the subtree's columns of these very rows are still laid out.
   void AddPicks(size_t node, const JoinedRows& joined, std::span<const uint32_t> picks,
-                std::span<const uint32_t> slots, uint32_t group) {
+                std::span<const uint32_t> slots, uint32_t group, bool is_written = false) {
     const NodeLayout& layout = state_.layout.nodes[node];
     state_.reader.Check(picks);
     for (size_t start = 0; start < picks.size(); start += kChunkRows) {
       const size_t size = std::min(kChunkRows, picks.size() - start);
       state_.TakeChunk(node, joined, picks.subspan(start, size));
-      WriteRows(node, group, slots.subspan(start, size));
+      WriteRows(node, group, slots.subspan(start, size), is_written);
       AddLogWeights(group);
       // The root also multiplies the constant by itself, which gives the total weight.
       RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,
@@ -244,7 +259,7 @@ class DownVisitor final : public JoinVisitor {
   }
 
   // Also scales the weights from the subtree to the whole join.
-  void WriteRows(size_t node, uint32_t group, std::span<const uint32_t> slots) {
+  void WriteRows(size_t node, uint32_t group, std::span<const uint32_t> slots, bool is_written) {
     const NodeLayout& layout = state_.layout.nodes[node];
     const size_t first_slot = FirstSlot(node, group);
     const RowView outside = outside_[node].means.view().From(first_slot);
@@ -260,10 +275,10 @@ class DownVisitor final : public JoinVisitor {
       ScaleWeights(node, outside, slots);
       write_outside(1, layout.begin);
     }
-    state_.WriteOwn(node, layout.begin, group);
+    if (!is_written) state_.WriteOwn(node, layout.begin, group);
     for (const size_t c : layout.children) {
       const NodeLayout& child = state_.layout.nodes[state_.tree[node].children[c]];
-      if (child.gathered) state_.WriteChild(node, c, child.begin);
+      if (child.gathered && !is_written) state_.WriteChild(node, c, child.begin);
     }
     if (layout.row_width > layout.end) write_outside(layout.end, layout.row_width);
   }

@@ -14,6 +14,11 @@ constexpr size_t kPrefetchDistance = 16;
 // Rows, as far as their weights tell.
 constexpr double kShortStretch = 128;
 
+// The last packet overlaps the one before, where reaching on could touch one more cache line.
+size_t PacketStart(size_t next, size_t count) {
+  return count < kLanes ? 0 : std::min(next, count - kLanes);
+}
+
 // Calls `kernel` with a small count as a constant, so that its inner loops unroll.
 template <class Kernel>
 void WithSmallConstant(size_t count, const Kernel& kernel) {
@@ -36,8 +41,7 @@ void RowKernels<Scalar>::Gather(RowView from, size_t from_column, std::span<cons
                                 size_t count, RowView to, size_t to_column) {
   Vectorized([=] {
     for (size_t next = 0; next < count; next += kLanes) {
-      // The last packet overlaps the one before, where reaching on could touch one more cache line.
-      const size_t c = count < kLanes ? 0 : std::min(next, count - kLanes);
+      const size_t c = PacketStart(next, count);
       for (size_t r = 0; r < keys.size(); ++r) {
         to.Store(r, to_column + c, from.Load<Scalar>(keys[r], from_column + c));
       }
@@ -50,7 +54,8 @@ void RowKernels<Scalar>::GatherScaled(RowView from, size_t from_column,
                                       std::span<const uint32_t> keys, const Scalar* factors,
                                       size_t count, RowView to, size_t to_column) {
   Vectorized([=] {
-    for (size_t c = 0; c < count; c += kLanes) {
+    for (size_t next = 0; next < count; next += kLanes) {
+      const size_t c = PacketStart(next, count);
       for (size_t r = 0; r < keys.size(); ++r) {
         const Doubled<Lanes> sum = from.Load<DoubleDouble>(keys[r], from_column + c);
         if constexpr (kIsDoubled<Scalar>) {

@@ -116,8 +116,8 @@ class Dice {
 
 template <class Scalar>
 struct RowKernels {
-  // Copies `count` columns of the row keys[r] of `from` into row r of `to`. It overwrites up to
-  // kLanes - 1 columns more, so leave room for those, and fill rows from left to right.
+  // Copies `count` columns of the row keys[r] of `from` into row r of `to`. It overwrites at least
+  // kLanes columns, so leave room for those, and fill rows from left to right.
   static void Gather(RowView from, size_t from_column, std::span<const uint32_t> keys, size_t count,
                      RowView to, size_t to_column);
 

@@ -207,3 +207,22 @@ def test_a_group_with_too_few_rows_does_not_sink_the_others(db):
         )
         assert [row[0] for row in rows] == [50, 0, 1, 2]
         assert (rows[0][1], rows[1][1]) == (approx(21, abs=1), None)
+
+
+@pytest.mark.parametrize("own_features", ["a", "a, b, c", "a, b, c, d, e"])
+def test_folds_over_a_join_equal_those_of_its_rows(db, own_features):
+    # Most keys are in every fold, and the last few are not.
+    db.run(
+        """CREATE TABLE towns AS SELECT town, sin(town) AS t FROM generate_series(0, 6) town;
+           CREATE TABLE shops AS SELECT shop, shop % 7 AS town, cos(shop) AS s,
+             sin(shop * shop) AS r, 'kind ' || shop % 3 AS kind FROM generate_series(0, 299) shop;
+           CREATE TABLE sales AS SELECT CASE WHEN n < 30 THEN 270 + n ELSE n % 270 END AS shop,
+             n / 270 % 5 AS part, sin(n) + n % 270 / 99.0 AS y, sin(2 * n) AS a, cos(3 * n) AS b,
+             sin(5 * n) AS c, cos(7 * n) AS d, sin(11 * n) AS e FROM generate_series(0, 5999) n"""
+    )
+    error = "SELECT cv_rmse FROM ufl_qa.summary(ufl_qa.fit(%s, 'y', folds => 5, fold_by => 'part'))"
+    for features in ("s, r, t", "s, r, t, kind"):
+        source = f"""SELECT y, part, {own_features}, {features}
+                     FROM sales JOIN shops USING (shop) JOIN towns USING (town)"""
+        flat = db.value(error, f"{source} OFFSET 0")
+        assert db.value(error, source) == approx(flat, rel=1e-11)
