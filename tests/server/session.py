@@ -1,6 +1,8 @@
 """One connection to the server that the PG* variables name."""
 
 import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from typing import Any
 
 import psycopg2
@@ -68,3 +70,13 @@ class Session:
             if time.monotonic() > deadline:
                 raise TimeoutError(f"still false: {condition}")
             time.sleep(0.01)
+
+
+@contextmanager
+def loaded_database(admin: Session, template: str, name: str, script: str) -> Iterator[Session]:
+    """A session on a database that several tests share, once the script has filled it."""
+    admin.run(f"CREATE DATABASE {name} TEMPLATE {template}")
+    with closing(Session(name)) as session:
+        session.run(script)
+        yield session
+    admin.run(f"DROP DATABASE {name}")

@@ -5,7 +5,7 @@ from contextlib import closing
 import psycopg2.errors
 import pytest
 
-from server.session import Session
+from server.session import Session, loaded_database
 
 DETAIL = "SELECT * FROM ufl_qa.count_detail(%s, max_error => %s, time_limit => %s)"
 # Pages a tenth full make many pages of few rows.
@@ -26,11 +26,8 @@ LOAD = """
 
 @pytest.fixture(scope="module")
 def loaded(admin, template):
-    admin.run(f"CREATE DATABASE samples TEMPLATE {template}")
-    with closing(Session("samples")) as session:
-        session.run(LOAD)
+    with loaded_database(admin, template, "samples", LOAD) as session:
         yield session
-    admin.run("DROP DATABASE samples")
 
 
 @pytest.fixture

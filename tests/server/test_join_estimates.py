@@ -2,11 +2,10 @@
 
 import itertools
 import random
-from contextlib import closing
 
 import pytest
 
-from server.session import Session
+from server.session import loaded_database
 from server.shop import SHOP, WHOLESALE, error, estimate
 
 SCHEMA = f"""{SHOP}
@@ -41,11 +40,8 @@ THREE = "customers c JOIN orders o ON o.buyer = c.id JOIN tickets t ON t.custome
 
 @pytest.fixture(scope="module")
 def shop(admin, template):
-    admin.run(f"CREATE DATABASE shop TEMPLATE {template}")
-    with closing(Session("shop")) as session:
-        session.run(SCHEMA)
+    with loaded_database(admin, template, "shop", SCHEMA) as session:
         yield session
-    admin.run("DROP DATABASE shop")
 
 
 @pytest.fixture

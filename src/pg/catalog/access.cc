@@ -3,6 +3,7 @@
 #include <exception>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/search_path.h"
 #include "pg/backend/versions.h"
 
 extern "C" {
@@ -83,10 +84,7 @@ void RunAs(Oid role, FunctionRef<void()> body) {
   GetUserIdAndSecContext(&caller, &restrictions);
   const int level = Call([&] {
     SetUserIdAndSecContext(role, restrictions | SECURITY_RESTRICTED_OPERATION);
-    const int nesting = NewGUCNestLevel();
-    set_config_option("search_path", "pg_catalog, pg_temp", PGC_USERSET, PGC_S_SESSION,
-                      GUC_ACTION_SAVE, true, 0, false);
-    return nesting;
+    return UseBuiltInSearchPath();
   });
   body();
   Call([&] { AtEOXact_GUC(false, level); });
