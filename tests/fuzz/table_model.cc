@@ -45,8 +45,13 @@ std::vector<std::string> Models() {
   });
   baskets.PackIntoArray();
   std::vector<std::string> seeds;
-  for (const TestTable* table : {&numbers, &std::as_const(baskets)}) {
-    const LearnedModel learned = Learn(table->training(), {.budget = 4000});
+  // A column without an order has only specimens, here of several widths.
+  TrainingRows documents = numbers.training();
+  documents.columns.push_back(
+      {{"", ""}, Vector<uint32_t>(documents.rows, 1), true, {"a", "bcd", std::nullopt, "ef"}});
+  for (const TrainingRows& rows : {numbers.training(), baskets.training(), documents}) {
+    const LearnedModel learned =
+        Learn(rows, {.budget = rows.columns.back().opaque ? 12'000U : 4000U});
     seeds.emplace_back(learned.bytes.begin(), learned.bytes.end());
   }
   return seeds;

@@ -1,12 +1,18 @@
 // Models and matrices. Their text form and their binary form are both JSON; tables hold the bytes.
+// And what passes between a coordinator and a shard: the options, and the sums.
+
+#include <sstream>
 
 #include "../unit/regress/drawn_rows.h"
+#include "core/regress/conditioning.h"
 #include "core/regress/fit.h"
+#include "core/regress/groups.h"
 #include "core/regress/inference.h"
 #include "core/regress/matrix_algebra.h"
 #include "core/regress/predict/predictor.h"
 #include "core/regress/select/subsets.h"
 #include "core/regress/value_format.h"
+#include "pg/query/cofactors/packed_options.h"
 #include "target.h"
 
 namespace ufl {
@@ -67,6 +73,48 @@ void Use(const CofactorMatrix& matrix) {
   }
 }
 
+void Use(Attempt attempt) {
+  const std::array<Column, 1> key = {{{.kind = ColumnKind::kCategorical}}};
+  if (std::ranges::any_of(attempt.groups, [](const Group& group) { return group.key.size() != 1; }))
+    return;
+  for (const Group& group : MergeGroups(std::move(attempt.groups), key, kOrderAsText, 2000)) {
+    (void)KeepsEnoughDigits(group.cofactors);
+    CheckMagnitudes(group.cofactors);
+  }
+}
+
+std::vector<Attempt> Attempts() {
+  std::vector<Attempt> attempts;
+  for (const CofactorMatrix& matrix : Matrices())
+    attempts.push_back({{{{"a"}, matrix}, {{std::nullopt}, matrix}, {{"a"}, matrix}}});
+  return attempts;
+}
+
+// One text on each line.
+void ReadPackedOptions(std::string_view input) {
+  std::vector<std::string> texts;
+  std::istringstream lines((std::string(input)));
+  for (std::string line; std::getline(lines, line);) texts.push_back(line);
+  const pg::CofactorOptions options = pg::UnpackOptions(texts);
+  texts = pg::PackOptions(options);
+  Expect(pg::PackOptions(pg::UnpackOptions(texts)) == texts);
+  const std::vector<std::string> names = {"a", "b", "c d", "y"};
+  (void)ChooseFeatures(names, options.features);
+}
+
+std::vector<std::string> PackedOptions() {
+  const pg::CofactorOptions options{.features = {.label = "y",
+                                                 .features = std::vector<std::string>{"a", "B"},
+                                                 .interactions = {"a:b"}},
+                                    .categorical = {"b"},
+                                    .group_by = {"c d"},
+                                    .folds = 2,
+                                    .fold_by = "a"};
+  std::string lines;
+  for (const std::string& text : pg::PackOptions(options)) lines += text + '\n';
+  return {lines};
+}
+
 template <class Value>
 void ReadText(std::string_view text) {
   const Value value = Format<Value>::FromJson(text, kAsItIs);
@@ -85,9 +133,13 @@ void ReadBytes(std::string_view given) {
 template <class Value, std::vector<Value> (*make)(), bool as_text>
 std::vector<std::string> Seeds() {
   std::vector<std::string> seeds;
-  for (const Value& value : make())
-    seeds.push_back(as_text ? Format<Value>::ToJson(value, kAsItIs)
-                            : Format<Value>::ToBytes(value));
+  for (const Value& value : make()) {
+    if constexpr (as_text) {
+      seeds.push_back(Format<Value>::ToJson(value, kAsItIs));
+    } else {
+      seeds.push_back(Format<Value>::ToBytes(value));
+    }
+  }
   return seeds;
 }
 
@@ -97,7 +149,9 @@ const bool kAdded =
     AddFuzzTarget("matrix_json",
                   {ReadText<CofactorMatrix>, Seeds<CofactorMatrix, Matrices, true>}) &&
     AddFuzzTarget("matrix_bytes",
-                  {ReadBytes<CofactorMatrix>, Seeds<CofactorMatrix, Matrices, false>});
+                  {ReadBytes<CofactorMatrix>, Seeds<CofactorMatrix, Matrices, false>}) &&
+    AddFuzzTarget("shard_sums", {ReadBytes<Attempt>, Seeds<Attempt, Attempts, false>}) &&
+    AddFuzzTarget("shard_options", {ReadPackedOptions, PackedOptions});
 
 }  // namespace
 }  // namespace ufl

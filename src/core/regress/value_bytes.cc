@@ -140,6 +140,7 @@ template void Format<CofactorMatrix>::Seal(std::string&);
 template void Format<Model>::Seal(std::string&);
 template std::string Format<Model>::ToBytes(const Model&);
 template Model Format<Model>::FromBytes(std::string_view);
+template void Format<Attempt>::Seal(std::string&);
 template std::string Format<Attempt>::ToBytes(const Attempt&);
 template Attempt Format<Attempt>::FromBytes(std::string_view);
 

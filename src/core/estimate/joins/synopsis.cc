@@ -51,12 +51,17 @@ const stored::Synopsis& Verified(std::span<const uint8_t> bytes) {
   return *stored::GetSynopsis(bytes.data());
 }
 
+bool AreCounts(std::span<const float> numbers) {
+  return std::ranges::all_of(numbers, [](float x) { return std::isfinite(x) && x >= 0; });
+}
+
 SynopsisKey ReadKey(const stored::SynopsisKey& stored, std::span<const float> weights) {
   SynopsisKey key{SpanOf(stored.rows()), SpanOf(stored.present()), SpanOf(stored.keys()),
                   SpanOf(stored.bins()), stored.unique()};
   const size_t bins = key.rows.size();
   RequireIntact(key.present.size() == bins && key.keys.size() == bins &&
                 key.bins.size() == weights.size() && std::ranges::max(key.bins) < bins);
+  RequireIntact(AreCounts(key.rows) && AreCounts(key.present) && AreCounts(key.keys));
   key.all_keys = std::accumulate(key.keys.begin(), key.keys.end(), 0.0);
   key.weight.resize(bins);
   key.noise.resize(bins);
@@ -110,9 +115,11 @@ Vector<uint8_t> LearnSynopsis(std::span<const BinnedKey> keys, const KeyRows& ta
 Synopsis::Synopsis(std::span<const uint8_t> bytes) : model_(SpanOf(Verified(bytes).model())) {
   const stored::Synopsis& stored = *stored::GetSynopsis(bytes.data());
   weights_ = SpanOf(stored.weights());
-  RequireIntact(weights_.size() == model_.sample().rows() && stored.keys()->size() > 0);
+  RequireIntact(weights_.size() == model_.sample().rows() && AreCounts(weights_) &&
+                stored.keys()->size() > 0);
   for (const stored::SynopsisKey* key : *stored.keys()) keys_.push_back(ReadKey(*key, weights_));
   table_rows_ = std::accumulate(keys_[0].rows.begin(), keys_[0].rows.end(), 0.0);
+  RequireIntact(table_rows_ > 0);
 }
 
 size_t Synopsis::WorkingBytes() const {

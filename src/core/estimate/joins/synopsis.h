@@ -38,6 +38,11 @@ struct SynopsisKey {
   std::vector<double> noise;
 };
 
+// Two keys of one domain do, unless a synopsis is damaged. No others may be joined.
+[[nodiscard]] inline bool HaveSameBins(const SynopsisKey& a, const SynopsisKey& b) {
+  return a.rows.size() == b.rows.size();
+}
+
 class Synopsis {
  public:
   // A view of `bytes`, which are aligned to 8 and outlive it. Throws if they are damaged.

@@ -1,5 +1,6 @@
 #include "pg/catalog/joins/joined_table.h"
 
+#include <algorithm>
 #include <cstring>
 #include <utility>
 
@@ -37,7 +38,9 @@ JoinedTable::JoinedTable(Relation table, JoinSummary summary, std::vector<uint8_
   for (const stored::Attribute& learned : attributes)
     columns_.push_back(PresentType(table, learned));
   columns_.resize(synopsis_.model().table_columns());
-  if (summary_->keys()->size() != synopsis_.keys().size()) {
+  const auto is_empty = [](const stored::JoinKey* key) { return key->columns()->size() == 0; };
+  if (summary_->keys()->size() != synopsis_.keys().size() ||
+      std::any_of(summary_->keys()->begin(), summary_->keys()->end(), is_empty)) {
     throw Error(ErrorKind::kDamagedValue, "the stored synopsis is damaged");
   }
 }

@@ -37,9 +37,10 @@ class EdgeFinder {
   [[nodiscard]] const stored::JoinKey& KeyAt(End end) const {
     return *TableAt(end).summary()->keys()->Get(end.key);
   }
-  [[nodiscard]] bool IsUnique(End end) const {
-    return TableAt(end).synopsis().keys()[end.key].unique;
+  [[nodiscard]] const estimate::SynopsisKey& BinsAt(End end) const {
+    return TableAt(end).synopsis().keys()[end.key];
   }
+  [[nodiscard]] bool IsUnique(End end) const { return BinsAt(end).unique; }
   [[nodiscard]] double Kept(End end) const {
     const RelOptInfo& rel = *shape_.tables[end.table];
     return rel.baserestrictinfo == NIL ? 1 : rel.rows / TableAt(end).synopsis().table_rows();
@@ -85,7 +86,9 @@ class EdgeFinder {
 
   [[nodiscard]] std::optional<KeyEdge> Between(End a, End b) const {
     if (a.table == b.table || KeyAt(a).domain() != KeyAt(b).domain() ||
-        TableAt(a).summary().generation() != TableAt(b).summary().generation()) {
+        TableAt(a).summary().generation() != TableAt(b).summary().generation() ||
+        KeyAt(a).columns()->size() != KeyAt(b).columns()->size() ||
+        !HaveSameBins(BinsAt(a), BinsAt(b))) {
       return std::nullopt;
     }
     KeyEdge edge{a, b};

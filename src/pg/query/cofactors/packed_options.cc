@@ -1,7 +1,9 @@
 #include "pg/query/cofactors/packed_options.h"
 
 #include <charconv>
+#include <utility>
 
+#include "core/base/error.h"
 #include "core/regress/folds.h"
 
 namespace ufl::pg {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "pg/query/cofactors/request.h"
+#include "pg/query/cofactors/options.h"
 
 namespace ufl::pg {
 
