@@ -60,7 +60,7 @@ CREATE VIEW ufl_qa.progress AS
   SELECT pid, scans_started, relid::regclass AS relation, blocks_done, blocks_total, rows_read
   FROM ufl_qa.calls_in_progress() JOIN pg_catalog.pg_database d ON d.oid = datid
   WHERE d.datname = pg_catalog.current_database();
-COMMENT ON VIEW ufl_qa.progress IS 'A row for each call in this database that is reading a source';
+COMMENT ON VIEW ufl_qa.progress IS 'A row for each call in this database that is reading or learning a table';
 GRANT SELECT ON ufl_qa.progress TO PUBLIC;
 
 COMMENT ON FUNCTION ufl_qa.cofactor_add IS 'Internal: the operator +';

@@ -20,8 +20,8 @@ DECLARE
 BEGIN
   FOR variant IN
     SELECT *
-    FROM (VALUES ('@extschema@.fit_regression', 'ufl_qa_fit_regression', 'SETOF ufl_qa.coefficient', 'ROWS 20', 'A row for each term of a linear regression'),
-                 ('ufl_qa.fit', 'ufl_qa_fit', 'ufl_qa.model', '', 'A linear regression as a value')
+    FROM (VALUES ('@extschema@.fit_regression', 'ufl_qa_fit_regression', 'SETOF ufl_qa.coefficient', 'ROWS 20', 'A row for each term of a linear regression of the column label'),
+                 ('ufl_qa.fit', 'ufl_qa_fit', 'ufl_qa.model', '', 'A linear regression of the column label, as a value')
          ) functions (name, symbol, result, size, purpose),
          (VALUES ('text', 'VOLATILE COST 100000', 'over a query, a table or a join'),
                  ('ufl_qa.cofactor_matrix', 'STABLE PARALLEL SAFE COST 1000', 'from a cofactor matrix')

@@ -4,7 +4,7 @@ CREATE FUNCTION ufl_qa.explain_join(
   input text, parent text, join_type text, keys text, variables text, read_by text,
   rows_in bigint, rows_joined bigint, join_rows bigint, compression float8, note text
 ) AS 'MODULE_PATHNAME', 'ufl_qa_explain_join' LANGUAGE c COST 100000 ROWS 5;
-COMMENT ON FUNCTION ufl_qa.explain_join IS 'The join tree of a source, its sizes, and why any part runs flat';
+COMMENT ON FUNCTION ufl_qa.explain_join IS 'The join tree of a source, its sizes, and why any part is left to PostgreSQL to join';
 
 CREATE FUNCTION ufl_qa.factorized_view(source text, path int[] DEFAULT '{}', skip int DEFAULT 0, take int DEFAULT NULL) RETURNS TABLE (
   place int[], kind text, name text, value text, rows bigint, sums jsonb, uses bigint, children int, terms text[]

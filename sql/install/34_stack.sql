@@ -20,9 +20,9 @@ CREATE FUNCTION ufl_qa.workloads(relation regclass)
 CREATE FUNCTION ufl_qa.forget_workload(relation regclass, workload text) RETURNS void
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_forget_workload';
 
-COMMENT ON FUNCTION ufl_qa.estimates IS 'Each member''s answer to a query, and its weight in the stack';
+COMMENT ON FUNCTION ufl_qa.estimates IS 'The rows that each member of a table''s model expects of a filter, and its weight';
 COMMENT ON FUNCTION ufl_qa.estimate_detail IS 'ufl_qa.estimates, with each member''s size and time';
-COMMENT ON FUNCTION ufl_qa.itemsets IS 'The frequent itemsets of a learned table, and their rows';
-COMMENT ON FUNCTION ufl_qa.tune IS 'Fits the stack''s weights to these queries and those seen before';
+COMMENT ON FUNCTION ufl_qa.itemsets IS 'The values that often occur together in a learned table, and their rows';
+COMMENT ON FUNCTION ufl_qa.tune IS 'Fits the weights of a table''s model to these queries and those seen before';
 COMMENT ON FUNCTION ufl_qa.workloads IS 'The workloads for which a table has tuned weights';
 COMMENT ON FUNCTION ufl_qa.forget_workload IS 'Erases a table''s tuned weights for one workload';

@@ -1,4 +1,4 @@
-"""The extension as a whole: its version, its comments, its reference, and its layers."""
+"""The extension as a whole: its version, its comments, and its layers."""
 
 import json
 import re
@@ -27,34 +27,6 @@ def test_every_object_has_a_comment(db):
     )
     assert len(members) > 50
     assert [name for name, comment in members if not comment] == []
-
-
-def test_the_reference_lists_all_that_is_for_users(db):
-    listed = set(
-        re.findall(r"`(?:CALL )?(?:ufl_qa\.)?(\w+)", (ROOT / "docs/reference.md").read_text())
-    )
-    db.run("LOAD 'ufl_qa'")
-    public = db.column(
-        """SELECT (pg_identify_object_as_address(classid, objid, 0)).object_names[2]
-           FROM pg_depend JOIN pg_description ON (classoid, objoid) = (classid, objid)
-           WHERE refobjid = (SELECT oid FROM pg_extension WHERE extname = 'ufl_qa')
-             AND classid IN ('pg_proc'::regclass, 'pg_class'::regclass)
-             AND description !~ '^(Internal|For a coordinator)'
-           UNION SELECT substr(name, 8) FROM pg_settings WHERE name ~ '^ufl_qa[.]'"""
-    )
-    assert {"fit_regression", "status", "enable"} <= set(public)
-    assert set(public) - listed == set()
-
-
-def test_links_in_the_manual_lead_somewhere():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
-        for path, anchor in re.findall(r"\]\(([\w./-]*)(?:#([\w-]+))?\)", page.read_text()):
-            target = page.parent / path if path else page
-            assert target.exists(), (page.name, path)
-            if anchor:
-                headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
-                anchors = [re.sub(r"[^\w -]", "", text).replace(" ", "-") for text in headings]
-                assert anchor in anchors, (page.name, path, anchor)
 
 
 def test_includes_run_one_way():

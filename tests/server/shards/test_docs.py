@@ -2,10 +2,10 @@
 
 import os
 
-from server.test_docs import ROOT, check_page
+from server.manual import NEEDS_SHARDS, check_page
 
 
 def test_the_page_on_shards(servers):
     hosts = {f"{name.upper()}_HOST": host for name, host in servers.hosts.items()}
     environment = os.environ | hosts | {"PGHOST": servers.coordinator}
-    check_page(ROOT / "docs/shards.md", "postgres", environment)
+    check_page(NEEDS_SHARDS, "postgres", environment)
