@@ -77,9 +77,9 @@ struct Matcher {
 }  // namespace
 
 RowBits FirstRows(size_t rows) {
-  RowBits bits(rows / 64, ~0ULL);
-  if (rows % 64 != 0) bits.push_back((1ULL << (rows % 64)) - 1);
-  bits.resize(WordsFor(rows));
+  RowBits bits(WordsFor(rows));
+  std::fill_n(bits.begin(), rows / 64, ~0ULL);
+  if (rows % 64 != 0) bits[rows / 64] = (1ULL << (rows % 64)) - 1;
   return bits;
 }
 

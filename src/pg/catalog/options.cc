@@ -1,8 +1,8 @@
 #include "pg/catalog/options.h"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
-#include <sstream>
 #include <string_view>
 
 #include "core/base/error.h"
@@ -57,14 +57,23 @@ std::string FormatOptions(const TableOptions& options) {
   return text;
 }
 
+std::vector<std::string> Split(std::string_view text, char separator) {
+  std::vector<std::string> parts;
+  for (size_t begin = 0; begin < text.size();) {
+    const size_t end = std::min(text.find(separator, begin), text.size());
+    if (end > begin) parts.emplace_back(text.substr(begin, end - begin));
+    begin = end + 1;
+  }
+  return parts;
+}
+
 bool AllowsPlanner(const std::string& text) {
   return (" " + text + " ").find(" planner=0 ") == std::string::npos;
 }
 
 std::vector<std::string> JoinWords(const std::string& text) {
   std::vector<std::string> joins;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
+  for (const std::string& word : Split(text, ' ')) {
     if (word.starts_with("join=")) joins.push_back(word.substr(word.find('=') + 1));
   }
   return joins;
@@ -72,8 +81,7 @@ std::vector<std::string> JoinWords(const std::string& text) {
 
 TableOptions ParseOptions(const std::string& text) {
   TableOptions options;
-  std::istringstream words(text);
-  for (std::string word; words >> word;) {
+  for (const std::string& word : Split(text, ' ')) {
     const std::string name = word.substr(0, word.find('='));
     const std::string value = word.substr(word.find('=') + 1);
     if (name == "budget") {

@@ -28,4 +28,7 @@ void CheckOptions(const estimate::LearnOptions& options);
 // The same for TableOptions::joins.
 [[nodiscard]] std::vector<std::string> JoinWords(const std::string& text);
 
+// Leaves out empty parts. A stream would have every session set up the C++ locales as it loads.
+[[nodiscard]] std::vector<std::string> Split(std::string_view text, char separator);
+
 }  // namespace ufl::pg

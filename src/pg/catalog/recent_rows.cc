@@ -12,7 +12,9 @@ namespace {
 
 constexpr size_t kMostColumns = 100;
 constexpr size_t kWidestArray = 512;
-constexpr size_t kBudget = 32 << 10;
+constexpr size_t kSpecimenBytes = 32 << 10;
+// Enough for a cell for each value of a few columns, which is also the quickest to learn.
+constexpr size_t kBudget = 256 << 10;
 
 }  // namespace
 
@@ -33,7 +35,7 @@ std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first
                                        .rows = kRows,
                                        .pages = kPages,
                                        .widest_array = kWidestArray,
-                                       .specimen_bytes = kBudget,
+                                       .specimen_bytes = kSpecimenBytes,
                                        .columns = numbers});
   if (sample.training.rows == 0) return nullptr;
   try {

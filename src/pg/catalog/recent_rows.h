@@ -17,7 +17,7 @@ namespace ufl::pg {
 class RecentRows {
  public:
   // How many of the pages it reads, and how many rows it keeps. A query waits for this.
-  static constexpr size_t kPages = 32;
+  static constexpr size_t kPages = 24;
   static constexpr size_t kRows = 256;
 
   // Of the rows that the active snapshot sees. Null if there are none, or too many columns.

@@ -4,6 +4,10 @@
 
 #include "pg/backend/server.h"
 
+extern "C" {
+#include <utils/typcache.h>
+}
+
 namespace ufl::pg {
 
 // A type's default B-tree operator family, and the type that its operators take.
@@ -46,6 +50,13 @@ struct BtreeFamily {
     default:
       return std::nullopt;
   }
+}
+
+// May longjmp.
+[[nodiscard]] inline BtreeFamily FamilyOf(Oid type) {
+  if (const std::optional<BtreeFamily> known = WellKnownFamily(type)) return *known;
+  const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
+  return {entry->btree_opf, entry->btree_opintype};
 }
 
 }  // namespace ufl::pg

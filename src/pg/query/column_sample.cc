@@ -9,12 +9,13 @@
 
 #include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
+#include "pg/query/btree_family.h"
 
 extern "C" {
 #include <access/detoast.h>
+#include <access/stratnum.h>
 #include <utils/datum.h>
 #include <utils/sortsupport.h>
-#include <utils/typcache.h>
 }
 
 namespace ufl::pg {
@@ -23,6 +24,8 @@ namespace {
 // Arrays with more elements than this, in one row or in all, are no sets of items.
 constexpr int kMostElementsInRow = 10'000;
 constexpr size_t kMostElements = 4'000'000;
+// So that the small sample for which a query waits needs no rehashing.
+constexpr size_t kFirstBuckets = 512;
 
 struct HashBytes {
   size_t operator()(std::string_view bytes) const {
@@ -49,7 +52,9 @@ void Sort(const ColumnType& type, const std::string_view* values, SortItem* item
     items[i] = {datumCopy(value.datum(), type.by_value, type.length), i + 1, false};
   }
   SortSupportData order{.ssup_cxt = CurrentMemoryContext, .ssup_collation = type.collation};
-  PrepareSortSupportFromOrderingOp(lookup_type_cache(type.type, TYPECACHE_LT_OPR)->lt_opr, &order);
+  const auto [family, operand] = FamilyOf(type.type);
+  PrepareSortSupportFromOrderingOp(
+      get_opfamily_member(family, operand, operand, BTLessStrategyNumber), &order);
   qsort_interruptible(items, count, sizeof(SortItem), CompareItems, &order);
   for (size_t i = 1; i < count; ++i) {
     CHECK_FOR_INTERRUPTS();
@@ -99,7 +104,7 @@ void ColumnSample::DropValues() {
 estimate::RankedColumn ColumnSample::NumberByBytes() const {
   using Entry = std::pair<std::string_view, uint32_t>;
   tsl::robin_map<std::string_view, uint32_t, HashBytes, std::equal_to<>, CountedAllocator<Entry>>
-      numbers;
+      numbers(kFirstBuckets);
   estimate::RankedColumn column{
       .values = {""}, .ranks = Vector<uint32_t>(nulls_.size()), .opaque = !type_.ordered};
   for (size_t row = 0; row < nulls_.size(); ++row) {

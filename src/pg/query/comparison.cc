@@ -29,13 +29,6 @@ double FractionOf(std::string_view bytes, size_t prefix) {
   return fraction;
 }
 
-// May longjmp.
-BtreeFamily FamilyOf(Oid type) {
-  if (const std::optional<BtreeFamily> known = WellKnownFamily(type)) return *known;
-  const TypeCacheEntry* entry = lookup_type_cache(type, TYPECACHE_BTREE_OPFAMILY);
-  return {entry->btree_opf, entry->btree_opintype};
-}
-
 }  // namespace
 
 std::optional<Comparison> Comparison::Find(const ColumnOperand& column, Oid operator_id,

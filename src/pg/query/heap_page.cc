@@ -6,6 +6,7 @@
 
 #include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
+#include "pg/query/visibility.h"
 
 extern "C" {
 #include <access/heapam.h>
@@ -62,7 +63,8 @@ const std::vector<HeapTupleData>& HeapPage::VisibleRows(Snapshot snapshot) {
   Call([&] {
     LockBuffer(buffer_, BUFFER_LOCK_SHARE);
     Page page = BufferGetPage(buffer_);
-    const bool all_visible = PageIsAllVisible(page) && !snapshot->takenDuringRecovery;
+    PageVisibility visibility(snapshot, buffer_);
+    const bool all_visible = visibility.SeesAll();
     const int last = PageGetMaxOffsetNumber(page);
     for (int offset = FirstOffsetNumber; offset <= last; ++offset) {
       ItemId item = PageGetItemId(page, offset);
@@ -71,8 +73,7 @@ const std::vector<HeapTupleData>& HeapPage::VisibleRows(Snapshot snapshot) {
                         .t_tableOid = RelationGetRelid(relation_),
                         .t_data = As<HeapTupleHeaderData>(PageGetItem(page, item))};
       ItemPointerSet(&row.t_self, block_, offset);
-      if (all_visible || HeapTupleSatisfiesVisibility(&row, snapshot, buffer_))
-        rows_.push_back(row);
+      if (all_visible || visibility.Sees(row)) rows_.push_back(row);
     }
     LockBuffer(buffer_, BUFFER_LOCK_UNLOCK);
   });

@@ -10,7 +10,7 @@ from bench.report import Figure, Row
 from bench.run import Run
 
 COLUMNS = ["shop", "region", "product", "price", "sold_on", "shipped_on"]
-SESSIONS = 40
+SESSIONS = 200
 
 
 def measure_learning(run: Run, db: Database, case: str, table: str) -> None:

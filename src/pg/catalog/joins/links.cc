@@ -3,8 +3,8 @@
 #include <xxhash.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
-#include <sstream>
 #include <utility>
 
 #include "pg/backend/boundary.h"
@@ -73,7 +73,7 @@ AttrNumber FindColumn(Oid table, const std::string& text) {
     if (Hex(present) == name) return column;
   }
   AttrNumber number = InvalidAttrNumber;
-  std::istringstream(text) >> number;
+  std::from_chars(text.data(), text.data() + text.size(), number);
   return number;
 }
 
@@ -85,11 +85,11 @@ struct Side {
 void AddSides(Oid table, Oid owner, const std::string& options,
               std::map<std::string, std::vector<Side>>& sides) {
   for (const std::string& word : JoinWords(options)) {
-    std::istringstream parts(word);
-    std::string token;
-    std::getline(parts, token, '.');
+    const std::vector<std::string> parts = Split(word, '.');
+    if (parts.empty()) continue;
+    const std::string& token = parts.front();
     Side& side = sides[token.substr(0, token.find('-'))].emplace_back(Side{{table}, owner});
-    for (std::string column; std::getline(parts, column, '.');) {
+    for (const std::string& column : std::span(parts).subspan(1)) {
       side.key.columns.push_back(FindColumn(table, column));
     }
   }

@@ -4,6 +4,7 @@
 
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
+#include "pg/query/visibility.h"
 
 extern "C" {
 #include <access/heapam.h>
@@ -89,8 +90,8 @@ void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
   LockBuffer(buffer, BUFFER_LOCK_SHARE);
   Page page = BufferGetPage(buffer);
   RefuseOldSnapshot(snapshot_, relation_, page);
-  // On a standby the page's flag says nothing of this snapshot.
-  const bool all_visible = PageIsAllVisible(page) && !snapshot_->takenDuringRecovery;
+  PageVisibility visibility(snapshot_, buffer);
+  const bool all_visible = visibility.SeesAll();
   const bool serializable = CheckForSerializableConflictOutNeeded(relation_, snapshot_);
   const char* upcoming = BufferIsValid(ahead_) ? BufferGetPage(ahead_) : page;
   if (all_visible && !serializable) {
@@ -102,8 +103,7 @@ void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
         [&](HeapTupleHeader header, ItemIdData item, OffsetNumber offset) {
           HeapTupleData tuple{ItemIdGetLength(&item), {}, RelationGetRelid(relation_), header};
           ItemPointerSet(&tuple.t_self, block, offset);
-          const bool visible =
-              all_visible || HeapTupleSatisfiesVisibility(&tuple, snapshot_, buffer);
+          const bool visible = all_visible || visibility.Sees(tuple);
           if (serializable)
             HeapCheckForSerializableConflictOut(visible, relation_, &tuple, buffer, snapshot_);
           return visible;
