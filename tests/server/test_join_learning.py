@@ -53,6 +53,50 @@ def test_tables_learned_one_by_one_fit_their_budgets(db):
     assert error(db, WHOLESALE) < 1.1
 
 
+def make_desks(db):
+    """More tables that refer to the customers than a transaction builds the joins of at once."""
+    names = [f"desk_{n}" for n in range(20)]
+    for name in names:
+        db.run(f"CREATE TABLE {name} AS SELECT id AS customer_id, region FROM customers LIMIT 300")
+    return names
+
+
+@pytest.mark.parametrize(
+    "command", ["SELECT ufl_qa.learn('{0}')", "INSERT INTO {0} TABLE {0}; ANALYZE {0}"]
+)
+def test_a_transaction_of_many_tables_builds_the_last_ones_joins_as_it_commits(db, command):
+    desks = make_desks(db)
+    learn(db)
+    db.run("BEGIN")
+    read = []
+    for desk in desks:
+        db.run(command.format(desk))
+        read.append(pages_read(db, "customers"))
+    assert read[0] < read[7] == read[-1]
+    assert sum("when the transaction commits" in notice for notice in db.connection.notices) == 1
+    db.run(f"{UPHEAVAL}; DROP TABLE {desks.pop()}; COMMIT")
+    assert all(joins(db, desk) == [f"{desk}(customer_id) = customers(id)"] for desk in desks)
+    assert is_learned(db, TRIAL)
+
+
+def test_joins_left_for_the_commit_keep_to_budgets_and_rollbacks(db):
+    desks = make_desks(db)
+    learn_each = "SELECT ufl_qa.learn(t, budget => '32kB') FROM unnest(%s::regclass[]) t"
+    learn(db)
+    db.run(learn_each, [*desks, "customers", "orders"])
+    assert db.value("SELECT bytes FROM ufl_qa.status WHERE relation::text = 'orders'") <= 32 << 10
+    assert is_learned(db)
+    db.run("SELECT ufl_qa.forget(); BEGIN; SAVEPOINT before")
+    db.run(learn_each, desks)
+    db.run("ROLLBACK TO before; COMMIT")
+    assert db.run("TABLE ufl_qa.status") == []
+    db.run("BEGIN")
+    db.run(learn_each, desks)
+    db.run("ROLLBACK; BEGIN")
+    db.run(learn_each, ["customers", "orders"])
+    assert is_learned(db)
+
+
 def test_the_least_budget_still_learns_the_table(db):
     db.run(
         "SELECT ufl_qa.learn(t, budget => '16kB') FROM unnest('{orders,customers}'::regclass[]) t"

@@ -112,7 +112,7 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
     if (before != FormatOptions(options)) SetMarker(id, FormatOptions(options));
     marked.push_back(id);
   }
-  const std::vector<Oid> refreshed = RefreshJoins(marked, Wait::kIfNeeded);
+  const std::vector<Oid> refreshed = RefreshJoinsByCommit(marked);
   for (const Oid id : marked) {
     const OpenRelation table(id, NoLock);
     LearnTable(table.get());

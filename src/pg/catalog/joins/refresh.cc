@@ -10,6 +10,7 @@
 #include "pg/backend/versions.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/joins/group_learning.h"
+#include "pg/catalog/joins/owed_builds.h"
 #include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
@@ -175,11 +176,23 @@ std::vector<Oid> RefreshJoins(std::span<const Oid> tables, Wait wait) {
   return built;
 }
 
+std::vector<Oid> RefreshJoinsByCommit(std::span<const Oid> tables) {
+  if (!LeaveJoinsForCommit(tables, Wait::kIfNeeded)) return RefreshJoins(tables, Wait::kIfNeeded);
+  // A synopsis may not fit the table's new budget, or hold a column that is now to be left out.
+  for (const Oid id : tables) {
+    if (RootOf(id) != id || !LockJoinSections(id, Wait::kNever)) continue;
+    for (const Section section : {Section::kJoins, Section::kJoinSample})
+      ReplaceSection(id, section, 0, {});
+  }
+  return {};
+}
+
 std::vector<Oid> RefreshJoinsIfChanged(Relation table) {
   bool needed = false;
   OrWarn([&] { needed = NeedsRefresh(table); });
-  return needed ? RefreshJoins(std::array{RelationGetRelid(table)}, Wait::kNever)
-                : std::vector<Oid>();
+  const std::array own{RelationGetRelid(table)};
+  if (!needed || LeaveJoinsForCommit(own, Wait::kNever)) return {};
+  return RefreshJoins(own, Wait::kNever);
 }
 
 void ShrinkToBudgets(std::span<const Oid> tables) {

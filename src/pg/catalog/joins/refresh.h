@@ -16,7 +16,12 @@ namespace ufl::pg {
 // they are. A failure is a warning. Returns the tables and partitions whose synopses it built.
 [[nodiscard]] std::vector<Oid> RefreshJoins(std::span<const Oid> tables, Wait wait);
 
-// For ANALYZE: the same without waiting, and only if this table or a partner has changed much.
+// For a command that may be one of many in its transaction: the same, or else it erases these
+// tables' synopses and leaves them for the commit.
+[[nodiscard]] std::vector<Oid> RefreshJoinsByCommit(std::span<const Oid> tables);
+
+// For ANALYZE: by the commit too, without waiting, and only if this table or a partner has changed
+// much. The old synopses serve meanwhile.
 [[nodiscard]] std::vector<Oid> RefreshJoinsIfChanged(Relation table);
 
 // Learns again those that exceed their budget beside a new synopsis. One that is busy shrinks at
