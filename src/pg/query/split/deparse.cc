@@ -163,6 +163,26 @@ char* Print(const Node* expression, List* entries, List* names, bool shows_casts
   return deparse_expression(copy, deparse_context_for_plan_tree(holder, names), true, shows_casts);
 }
 
+// The server compares each pair of a subquery's names whenever it prints an expression. So this
+// has only those that the expression needs; an empty name stands for a dropped column.
+RangeTblEntry* EntryFor(const Node* expression, Query* subquery, const char* alias) {
+  String* dropped = makeString(pstrdup(""));
+  List* names = NIL;
+  AnyNode(const_cast<Node*>(expression), [&](Node* node) {
+    const int column = IsA(node, Var) ? As<Var>(node)->varattno : 0;
+    if (column <= 0 || column > list_length(subquery->targetList)) return false;
+    while (list_length(names) < column) names = lappend(names, dropped);
+    lfirst(list_nth_cell(names, column - 1)) =
+        makeString(Nth<TargetEntry>(subquery->targetList, column - 1)->resname);
+    return false;
+  });
+  RangeTblEntry* entry = makeNode(RangeTblEntry);
+  entry->rtekind = RTE_SUBQUERY;
+  entry->subquery = subquery;
+  entry->eref = makeAlias(alias, names);
+  return entry;
+}
+
 // `print` gives what follows `start` in a SELECT.
 template <class Body>
 std::string Qualified(const std::string& start, const Body& print) {
@@ -184,9 +204,8 @@ std::string SqlOf(const Query* query) {
 
 std::string SqlOf(const InputQuery& input, const Node* expression, const std::string& alias) {
   return Qualified("SELECT ", [&] {
-    Query holder{};
-    AddSubquery(&holder, input.query, alias.c_str());
-    return Print(expression, holder.rtable, lappend(NIL, pstrdup(alias.c_str())), true);
+    RangeTblEntry* entry = EntryFor(expression, input.query, alias.c_str());
+    return Print(expression, lappend(NIL, entry), lappend(NIL, pstrdup(alias.c_str())), true);
   });
 }
 
