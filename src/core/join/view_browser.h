@@ -45,20 +45,23 @@ class ViewBrowser {
   [[nodiscard]] ViewPiece Root() const { return UnionOf(0, 0); }
   void ForEachChild(const ViewPiece& piece, FunctionRef<void(const ViewPiece&)> visit) const;
 
-  // Visits the values at any depth below a piece, and those of a shared union only once.
+  // Visits the values at any depth below a piece, and those of a shared union only once. They come
+  // in runs of one column.
   void ForEachValue(const ViewPiece& piece, FunctionRef<void(const ViewPiece&)> visit) const;
 
   [[nodiscard]] PieceTotals Totals(const ViewPiece& piece) const;
   // How many products refer to it. Only a union can be shared.
   [[nodiscard]] int64_t References(const ViewPiece& piece) const;
-  // Its first row, as the view numbers them.
-  [[nodiscard]] uint32_t RowOf(const ViewPiece& piece) const {
-    return nodes_[piece.node].order[piece.begin];
+  // As the view numbers them.
+  [[nodiscard]] std::span<const uint32_t> RowsOf(const ViewPiece& piece) const {
+    return std::span(nodes_[piece.node].order).subspan(piece.begin, piece.end - piece.begin);
   }
+  [[nodiscard]] uint32_t RowOf(const ViewPiece& piece) const { return RowsOf(piece).front(); }
 
  private:
   struct Node {
-    Vector<uint32_t> order;  // By union, and then by the unions below.
+    Vector<uint32_t> order;         // By union, and then by the unions below.
+    Vector<uint8_t> begins_branch;  // In that order.
     // The rest are by union.
     Vector<uint32_t> starts;
     Vector<uint32_t> references;
@@ -73,8 +76,10 @@ class ViewBrowser {
   [[nodiscard]] bool IsKey(size_t node, size_t column) const;
   [[nodiscard]] bool Holds(const ViewPiece& piece, size_t column) const;
   void ForEachBranch(const ViewPiece& piece, FunctionRef<void(const ViewPiece&)> visit) const;
-  void AddRow(size_t node, uint32_t row, std::span<const size_t> children, size_t own_sums,
-              PieceTotals& totals) const;
+  // The nodes whose unions are factors of its rows.
+  [[nodiscard]] std::span<const size_t> ChildrenIn(const ViewPiece& piece) const;
+  [[nodiscard]] PieceTotals SumRows(const ViewPiece& piece) const;
+  void AddRows(const ViewPiece& run, size_t own_sums, PieceTotals& totals) const;
 
   const FactorizedView& view_;
   std::vector<std::vector<size_t>> key_columns_;

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <set>
 
 #include "core/join/view_browser.h"
 #include "pg/backend/lists.h"
@@ -181,18 +180,26 @@ class Lister {
   // Named as in a matrix. A column with more levels than a matrix may have gives none.
   [[nodiscard]] std::vector<std::string> TermsOf(const ViewPiece& piece) const {
     const auto most = static_cast<size_t>(settings.max_terms);
-    std::vector<std::set<uint32_t>> codes(reading_.names.size());
-    browser_.ForEachValue(AsNumber(piece), [&](const ViewPiece& value) {
-      const size_t output = OutputOf(value.node, value.column);
-      if (reading_.uses[output] == ValueUse::kNumber) codes[output].insert(0);
+    std::vector<std::vector<uint32_t>> codes(reading_.names.size());
+    std::vector<std::vector<bool>> met(codes.size());
+    const auto add = [&](size_t output, uint32_t code) {
+      if (code >= met[output].size()) met[output].resize(code + 1);
+      if (!met[output][code]) codes[output].push_back(code);
+      met[output][code] = true;
+    };
+    browser_.ForEachValue(AsNumber(piece), [&](const ViewPiece& run) {
+      const size_t output = OutputOf(run.node, run.column);
+      if (reading_.uses[output] == ValueUse::kNumber) add(output, 0);
       if (!reading_.categorical[output] || codes[output].size() > most) return;
-      const StoredColumn& column = view_.RowsOf(value.node).values[value.column];
-      if (const uint32_t code = column.codes[browser_.RowOf(value)]; code != 0)
-        codes[output].insert(code);
+      const StoredColumn& column = view_.RowsOf(run.node).values[run.column];
+      for (const uint32_t row : browser_.RowsOf(run)) {
+        if (column.codes[row] != 0) add(output, column.codes[row]);
+      }
     });
     std::vector<std::string> terms;
     for (size_t output = 0; output < codes.size(); ++output) {
       if (codes[output].size() > most) continue;
+      std::ranges::sort(codes[output]);
       const std::string& name = reading_.names[output];
       for (const uint32_t code : codes[output]) {
         terms.push_back(code == 0
