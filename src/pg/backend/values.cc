@@ -145,14 +145,22 @@ void ResultRows::Add(std::initializer_list<Cell> cells) {
   });
 }
 
-Datum RowDatum(FunctionCallInfo call, std::initializer_list<Cell> cells) {
+TupleDesc DescribeResult(FunctionCallInfo call) {
   return Call([&] {
     TupleDesc description = nullptr;
     if (get_call_result_type(call, nullptr, &description) != TYPEFUNC_COMPOSITE) {
       elog(ERROR, "the declared result is not a row");
     }
-    return HeapTupleGetDatum(FormRow(BlessTupleDesc(description), cells));
+    return BlessTupleDesc(description);
   });
+}
+
+Datum RowDatum(TupleDesc description, std::initializer_list<Cell> cells) {
+  return Call([&] { return HeapTupleGetDatum(FormRow(description, cells)); });
+}
+
+Datum RowDatum(FunctionCallInfo call, std::initializer_list<Cell> cells) {
+  return RowDatum(DescribeResult(call), cells);
 }
 
 }  // namespace ufl::pg

@@ -76,5 +76,8 @@ class ResultRows {
 
 // The result of a function that returns one row.
 [[nodiscard]] Datum RowDatum(FunctionCallInfo call, std::initializer_list<Cell> cells);
+// The same in two steps, for one that is called often. The first is slow.
+[[nodiscard]] TupleDesc DescribeResult(FunctionCallInfo call);
+[[nodiscard]] Datum RowDatum(TupleDesc description, std::initializer_list<Cell> cells);
 
 }  // namespace ufl::pg

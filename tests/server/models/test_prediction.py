@@ -77,6 +77,18 @@ def test_missing_values_and_unseen_levels_predict_null(sales):
         assert sales.value(by_sql, json.dumps(row | change)) is None
 
 
+def test_json_text_is_read_as_jsonb_is(sales):
+    keep(sales, "ufl_qa.fit('sales', 'y', '{a,kind}')")
+    row = r"""{"x": {"a": 5, "y": [{"kind": 1}]}, "\u0061": -1.5e0, "z": [7], "kind": "\u0070"}"""
+    query = "SELECT ufl_qa.predict(model, %s::json), ufl_qa.predict(model, %s::jsonb) FROM kept"
+    assert sales.run(query, row, row) == [(predict(sales, {"a": -1.5, "kind": "p"}),) * 2]
+    for other in ([{"a": 1, "kind": "p"}], 1, None, {"a": {"a": 1}, "kind": "p"}):
+        with pytest.raises(psycopg2.Error, match="object"):
+            predict(sales, other)
+    with pytest.raises(psycopg2.errors.InvalidTextRepresentation):
+        sales.run("""SELECT ufl_qa.predict(model, '{"a": 1, "kind": "p"} 2') FROM kept""")
+
+
 def test_levels_match_by_value(db):
     source = "SELECT i % 3 AS y, (i % 3)::numeric AS g FROM generate_series(1, 9) i"
     keep(db, f"ufl_qa.fit('{source}', 'y', categorical => '{{g}}')")

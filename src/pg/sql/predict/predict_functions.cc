@@ -4,15 +4,11 @@
 #include <cmath>
 
 #include "core/regress/distributions.h"
-#include "pg/backend/lists.h"
 #include "pg/backend/values.h"
-#include "pg/backend/versions.h"
 #include "pg/sql/predict/scorer_cache.h"
 
 extern "C" {
 #include <access/htup_details.h>
-#include <utils/jsonb.h>
-#include <utils/jsonfuncs.h>
 #include <utils/typcache.h>
 }
 
@@ -76,45 +72,11 @@ Scorer* ReadRecord(FunctionCallInfo fcinfo) {
   return Read(cache, PG_GETARG_DATUM(0), row);
 }
 
-template <int at = 1>
-Scorer* ReadJsonb(FunctionCallInfo fcinfo) {
+template <auto members_of, int at = 1>
+Scorer* ReadJson(FunctionCallInfo fcinfo) {
   ScorerCache& cache = ScorerCache::Of(fcinfo);
   Scorer& scorer = cache.For(PG_GETARG_DATUM(0));
-  return scorer.ReadJson(PG_GETARG_DATUM(at), cache.shape) ? &scorer : nullptr;
-}
-
-// May longjmp.
-List* TopKeys(text* json) {
-  struct Keys {
-    JsonLexContext* lexer;
-    List* names;
-  } keys{LexJson(json), NIL};
-  JsonSemAction action{.semstate = &keys};
-  action.object_field_start = [](void* state, char* name, bool /*is_null*/) {
-    auto* own = static_cast<Keys*>(state);
-    if (own->lexer->lex_level == 1) own->names = lappend(own->names, name);
-    return JsonGoesOn();
-  };
-  pg_parse_json_or_ereport(keys.lexer, &action);
-  return keys.names;
-}
-
-template <int at = 1>
-Scorer* ReadText(FunctionCallInfo fcinfo) {
-  ScorerCache& cache = ScorerCache::Of(fcinfo);
-  Scorer& scorer = cache.For(PG_GETARG_DATUM(0));
-  const Datum jsonb = Call([&] {
-    return DirectFunctionCall1(jsonb_in, CStringGetDatum(TextDatumGetCString(PG_GETARG_DATUM(at))));
-  });
-  const bool complete = scorer.ReadJson(jsonb, cache.shape);
-  // Of a key that stands twice, jsonb has kept only the last.
-  const List* keys = Call([&] { return TopKeys(PG_GETARG_TEXT_PP(at)); });
-  if (list_length(keys) != static_cast<int>(JB_ROOT_COUNT(As<Jsonb>(DatumGetPointer(jsonb))))) {
-    const auto names = Each<char>(keys);
-    (void)MatchColumns(scorer.model, scorer.predictor.columns(),
-                       std::vector<std::string>(names.begin(), names.end()));
-  }
-  return complete ? &scorer : nullptr;
+  return scorer.ReadJson(members_of(PG_GETARG_DATUM(at)), cache.shape) ? &scorer : nullptr;
 }
 
 void DescribeColumns(FunctionCallInfo fcinfo, int first, ScorerCache& cache) {
@@ -142,7 +104,8 @@ Scorer* ReadColumns(FunctionCallInfo fcinfo) {
   if (cache.shape_identity == 0) DescribeColumns(fcinfo, first, cache);
   if (!cache.shape.names.empty()) return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
   if (PG_ARGISNULL(first)) return nullptr;
-  return cache.shape.types[0] == JSONBOID ? ReadJsonb<first>(fcinfo) : ReadText<first>(fcinfo);
+  return cache.shape.types[0] == JSONBOID ? ReadJson<MembersOfJsonb, first>(fcinfo)
+                                          : ReadJson<MembersOfText, first>(fcinfo);
 }
 
 // NaN if there is none.
@@ -159,6 +122,15 @@ Datum Predict(FunctionCallInfo fcinfo, Reader read) {
   PG_RETURN_FLOAT8(prediction);
 }
 
+TupleDesc IntervalType(FunctionCallInfo fcinfo) {
+  TupleDesc& kept = ScorerCache::Of(fcinfo).result;
+  if (kept != nullptr) return kept;
+  MemoryContext outer = MemoryContextSwitchTo(fcinfo->flinfo->fn_mcxt);
+  kept = DescribeResult(fcinfo);
+  MemoryContextSwitchTo(outer);
+  return kept;
+}
+
 Datum PredictInterval(FunctionCallInfo fcinfo, Reader read, int level_argument = 2) {
   if (PG_ARGISNULL(0) || PG_ARGISNULL(level_argument) || PG_ARGISNULL(level_argument + 1))
     PG_RETURN_NULL();
@@ -169,9 +141,10 @@ Datum PredictInterval(FunctionCallInfo fcinfo, Reader read, int level_argument =
   if (!(weight > 0)) throw Error(ErrorKind::kInvalidParameter, "weight must be positive");
   Scorer* scorer = read(fcinfo);
   const double prediction = PredictionOf(scorer);
-  if (std::isnan(prediction)) return RowDatum(fcinfo, {Cell(), Cell(), Cell()});
+  TupleDesc result = IntervalType(fcinfo);
+  if (std::isnan(prediction)) return RowDatum(result, {Cell(), Cell(), Cell()});
   if (scorer->model.IsPenalized() || scorer->model.ResidualDegrees() <= 0)
-    return RowDatum(fcinfo, {prediction, Cell(), Cell()});
+    return RowDatum(result, {prediction, Cell(), Cell()});
 
   if (scorer->last_level != level) {
     const auto degrees = static_cast<double>(scorer->model.ResidualDegrees());
@@ -181,19 +154,23 @@ Datum PredictInterval(FunctionCallInfo fcinfo, Reader read, int level_argument =
   }
   const double reach =
       scorer->last_reach * std::sqrt(1 / weight + scorer->predictor.Leverage(scorer->inputs));
-  return RowDatum(fcinfo, {prediction, prediction - reach, prediction + reach});
+  return RowDatum(result, {prediction, prediction - reach, prediction + reach});
 }
 
 }  // namespace
 
 UFL_SQL_FUNCTION(ufl_qa_predict_record) { return Predict(fcinfo, ReadRecord); }
-UFL_SQL_FUNCTION(ufl_qa_predict_jsonb) { return Predict(fcinfo, ReadJsonb); }
-UFL_SQL_FUNCTION(ufl_qa_predict_text) { return Predict(fcinfo, ReadText); }
+UFL_SQL_FUNCTION(ufl_qa_predict_jsonb) { return Predict(fcinfo, ReadJson<MembersOfJsonb>); }
+UFL_SQL_FUNCTION(ufl_qa_predict_text) { return Predict(fcinfo, ReadJson<MembersOfText>); }
 UFL_SQL_FUNCTION(ufl_qa_predict_columns) { return Predict(fcinfo, ReadColumns<kLeadingArguments>); }
 
 UFL_SQL_FUNCTION(ufl_qa_predict_interval_record) { return PredictInterval(fcinfo, ReadRecord); }
-UFL_SQL_FUNCTION(ufl_qa_predict_interval_jsonb) { return PredictInterval(fcinfo, ReadJsonb); }
-UFL_SQL_FUNCTION(ufl_qa_predict_interval_text) { return PredictInterval(fcinfo, ReadText); }
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_jsonb) {
+  return PredictInterval(fcinfo, ReadJson<MembersOfJsonb>);
+}
+UFL_SQL_FUNCTION(ufl_qa_predict_interval_text) {
+  return PredictInterval(fcinfo, ReadJson<MembersOfText>);
+}
 UFL_SQL_FUNCTION(ufl_qa_predict_interval_columns) {
   return PredictInterval(fcinfo, ReadColumns<kLeadingArguments + kIntervalOptions>,
                          kLeadingArguments);

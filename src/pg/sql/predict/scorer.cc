@@ -8,10 +8,6 @@
 #include "pg/query/scan/levels.h"
 #include "pg/query/units.h"
 
-extern "C" {
-#include <utils/jsonb.h>
-}
-
 namespace ufl::pg {
 namespace {
 
@@ -28,31 +24,6 @@ std::string TypeName(Oid type) {
               "The model was fitted to " + fitted + ".", "Cast it.");
 }
 
-struct JsonMember {
-  std::string_view key;
-  JsonbValue value;
-};
-
-std::vector<JsonMember> MembersOf(Datum datum) {
-  Jsonb* object = Call([&] { return DatumGetJsonbP(datum); });
-  if (!JB_ROOT_IS_OBJECT(object)) {
-    throw Error(ErrorKind::kInvalidParameter, "the row must be a JSON object", "",
-                R"(Write it as '{"column": value, ...}'.)");
-  }
-  std::vector<JsonMember> members(JB_ROOT_COUNT(object));
-  Call([&] {
-    JsonbIterator* iterator = JsonbIteratorInit(&object->root);
-    JsonbValue key{};
-    JsonbIteratorNext(&iterator, &key, true);
-    for (JsonMember& member : members) {
-      JsonbIteratorNext(&iterator, &key, true);
-      member.key = {key.val.string.val, static_cast<size_t>(key.val.string.len)};
-      JsonbIteratorNext(&iterator, &member.value, true);
-    }
-  });
-  return members;
-}
-
 // Levels are matched as text, and a string is read as the column's type reads it.
 Oid JsonTypeFor(const Column& column) {
   if (column.IsCategorical()) return TEXTOID;
@@ -62,13 +33,13 @@ Oid JsonTypeFor(const Column& column) {
 Datum FromJson(const Column& column, const JsonbValue& value) {
   const Oid type = JsonTypeFor(column);
   if (value.type == jbvString) {
-    const std::string text(value.val.string.val, value.val.string.len);
-    return LevelValue(type, text);
+    const std::string_view text(value.val.string.val, value.val.string.len);
+    return type == TEXTOID ? TextDatum(text) : LevelValue(type, std::string(text));
   }
   if (value.type == jbvBool && type == TEXTOID)
     return TextDatum(value.val.boolean ? "true" : "false");
   if (value.type == jbvBool && type == NUMERICOID)
-    return LevelValue(type, value.val.boolean ? "1" : "0");
+    return Call([&] { return NumericGetDatum(int64_to_numeric(value.val.boolean ? 1 : 0)); });
   if (value.type != jbvNumeric)
     RefuseType(column, value.type == jbvBool ? "a JSON boolean" : "a JSON array or object");
   const Datum number = NumericGetDatum(value.val.numeric);
@@ -167,8 +138,7 @@ bool Scorer::ReadRow(const NullableDatum* row) {
   return true;
 }
 
-bool Scorer::ReadJson(Datum jsonb, const RowShape& made_from) {
-  const std::vector<JsonMember> members = MembersOf(jsonb);
+bool Scorer::ReadJson(std::span<const JsonMember> members, const RowShape& made_from) {
   const std::vector<size_t>& needed = predictor.columns();
   while (json_bindings_.size() < needed.size()) {
     const size_t c = needed[json_bindings_.size()];

@@ -14,6 +14,7 @@
 #include "core/regress/predict/predictor.h"
 #include "core/regress/refusals.h"
 #include "pg/query/scan/numbers.h"
+#include "pg/sql/predict/json_row.h"
 #include "pg/sql/predict/level_matcher.h"
 
 namespace ufl::pg {
@@ -75,7 +76,7 @@ class Scorer {
   // These fill `inputs`, and return false if a value is missing or a level is unseen.
   [[nodiscard]] bool ReadRow(const NullableDatum* row);
   // `made_from` has the type and the origins of the row behind the JSON, if those are known.
-  [[nodiscard]] bool ReadJson(Datum jsonb, const RowShape& made_from);
+  [[nodiscard]] bool ReadJson(std::span<const JsonMember> members, const RowShape& made_from);
 
   const Model model;
   const Predictor predictor;

@@ -28,6 +28,8 @@ class ScorerCache {
   RowShape shape;
   uint64_t shape_identity = 0;
   TupleDesc description = nullptr;
+  // Of an interval.
+  TupleDesc result = nullptr;
 
  private:
   struct Hash : std::hash<std::string_view> {
