@@ -1,6 +1,7 @@
 #include "core/estimate/mixture_fit.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <utility>
@@ -36,18 +37,35 @@ Floats PowerOfTwo(Floats x) {
   return Load<Floats>(&bits) * (1 + part * (0.6565F + part * 0.3435F));
 }
 
+// Sums the logs of a row's bins for so many vectors of clusters from `k` on, and raises `best` to
+// the greatest. Several sums at once don't wait for each other.
+template <size_t kVectors>
+void SumLogs(std::span<const uint32_t> bins, const float* logs, size_t k, std::span<float> scratch,
+             Floats& best) {
+  std::array<Floats, kVectors> sums{};
+  for (const uint32_t bin : bins) {
+    const float* row = logs + bin * scratch.size() + k;
+#pragma GCC unroll 8
+    for (size_t v = 0; v < kVectors; ++v) sums[v] += Load<Floats>(row + v * kLanes);
+  }
+#pragma GCC unroll 8
+  for (size_t v = 0; v < kVectors; ++v) {
+    Store(sums[v], &scratch[k + v * kLanes]);
+    best = sums[v] > best ? sums[v] : best;
+  }
+}
+
 // Adds one row's membership of each cluster to the counts of its bins. `logs` and `counts` have
-// a row for each bin, as wide as `scratch`.
+// a row for each bin, as wide as `scratch`. `likely` has room for each vector of that.
 UFL_VECTORIZED void CountRow(std::span<const uint32_t> bins, const float* logs, float* counts,
-                             std::span<float> scratch) {
+                             std::span<float> scratch, uint32_t* likely) {
+  constexpr size_t kAtOnce = 8;
   const size_t width = scratch.size();
   Floats best = Floats{} + kLogOfNever;
-  for (size_t k = 0; k < scratch.size(); k += kLanes) {
-    Floats sum{};
-    for (const uint32_t bin : bins) sum += Load<Floats>(logs + bin * width + k);
-    Store(sum, &scratch[k]);
-    best = sum > best ? sum : best;
-  }
+  size_t done = 0;
+  for (; done + kAtOnce * kLanes <= width; done += kAtOnce * kLanes)
+    SumLogs<kAtOnce>(bins, logs, done, scratch, best);
+  for (; done < width; done += kLanes) SumLogs<1>(bins, logs, done, scratch, best);
   float top = best[0];
   for (size_t lane = 1; lane < kLanes; ++lane) top = std::max(top, best[lane]);
   Floats sums{};
@@ -58,11 +76,18 @@ UFL_VECTORIZED void CountRow(std::span<const uint32_t> bins, const float* logs, 
   }
   float total = 0;
   for (size_t lane = 0; lane < kLanes; ++lane) total += sums[lane];
-  for (size_t k = 0; k < scratch.size(); k += kLanes) {
+  // Which clusters matter is anyone's guess, so they are listed without a branch.
+  size_t count = 0;
+  for (size_t k = 0; k < width; k += kLanes) {
     const Floats membership = Load<Floats>(&scratch[k]) * (1 / total);
+    Store(membership, &scratch[k]);
     const Integers matters = membership > 1e-4F;
     const auto words = Load<Words>(&matters);
-    if ((words[0] | words[1] | words[2] | words[3]) == 0) continue;
+    likely[count] = k;
+    count += (words[0] | words[1] | words[2] | words[3]) != 0 ? 1 : 0;
+  }
+  for (const uint32_t k : std::span(likely, count)) {
+    const auto membership = Load<Floats>(&scratch[k]);
     for (const uint32_t bin : bins) {
       Store(Load<Floats>(counts + bin * width + k) + membership, counts + bin * width + k);
     }
@@ -94,9 +119,10 @@ void MixtureFitter::Iterate(size_t rows, size_t batch) {
   Maximize();
   std::ranges::fill(counts_, 0);
   std::vector<float> scratch(padded_);
+  std::vector<uint32_t> likely(padded_ / kLanes);
   for (size_t done = 0; done < std::min(batch, rows); ++done) {
     Poll();
-    CountRow(binned_.Row(next_row_++ % rows), logs_.data(), counts_.data(), scratch);
+    CountRow(binned_.Row(next_row_++ % rows), logs_.data(), counts_.data(), scratch, likely.data());
   }
   CountUsualBins();
 }
