@@ -34,9 +34,9 @@ std::vector<CofactorMatrix> Matrices() {
   spec.folds = 2;
   spec.fold_by = {{0, 0}};
   const std::array<RowSource*, 1> sources = {join.tables.data()};
-  const Attempt folded = SumCofactors(BuildJoinTree(join.inputs).value(), sources, spec, {},
-                                      kNameByCode, kOrderAsText);
-  return {DrawMatrix(1, 30, 4, true), folded.groups.front().cofactors};
+  Attempt folded = SumCofactors(BuildJoinTree(join.inputs).value(), sources, spec, {}, kNameByCode,
+                                kOrderAsText);
+  return {DrawMatrix(1, 30, 4, true), folded.groups.Take(0).cofactors};
 }
 
 std::vector<Model> Models() {
@@ -75,18 +75,23 @@ void Use(const CofactorMatrix& matrix) {
 
 void Use(Attempt attempt) {
   const std::array<Column, 1> key = {{{.kind = ColumnKind::kCategorical}}};
-  if (std::ranges::any_of(attempt.groups, [](const Group& group) { return group.key.size() != 1; }))
-    return;
-  for (const Group& group : MergeGroups(std::move(attempt.groups), key, kOrderAsText, 2000)) {
+  attempt.groups.ForEach([](const Group& group) {
+    if (group.key.size() != 1) throw Error(ErrorKind::kDamagedValue, "another key");
+  });
+  attempt.groups.Merge(key, kOrderAsText, 2000);
+  attempt.groups.ForEach([](const Group& group) {
     (void)KeepsEnoughDigits(group.cofactors);
     CheckMagnitudes(group.cofactors);
-  }
+  });
 }
 
 std::vector<Attempt> Attempts() {
   std::vector<Attempt> attempts;
-  for (const CofactorMatrix& matrix : Matrices())
-    attempts.push_back({{{{"a"}, matrix}, {{std::nullopt}, matrix}, {{"a"}, matrix}}});
+  for (const CofactorMatrix& matrix : Matrices()) {
+    Groups& groups = attempts.emplace_back().groups;
+    for (const auto& key : std::vector<std::optional<std::string>>{"a", {}, "a"})
+      groups.Add({{key}, matrix});
+  }
   return attempts;
 }
 

@@ -80,3 +80,17 @@ def test_planning_leaves_no_memory_behind(db):
     before = kilobytes(db, "RssAnon")
     db.run(loop, 501, 3500)
     assert kilobytes(db, "RssAnon") - before < 512
+
+
+def test_a_group_pays_only_for_its_own_levels(db):
+    db.run(TABLES)
+    db.run("SET ufl_qa.memory_limit = '16MB'")
+    source = "SELECT i / 3 AS g, x, (level / 2)::text AS level FROM t"
+    found = db.run(
+        """SELECT group_key->'g', row_term, value
+           FROM ufl_qa.cofactors_by(%s, '{g}'), ufl_qa.cofactor_table(cofactors)
+           WHERE column_term = 'x' AND row_term ~ '^level'""",
+        source,
+    )
+    sums = db.run(f"SELECT g, 'level=' || level, sum(x)::float8 FROM ({source}) s GROUP BY 1, 2")
+    assert sorted(found) == sorted(sums)

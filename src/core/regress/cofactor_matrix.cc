@@ -18,12 +18,11 @@ void ForEachLevelOf(CofactorMatrix& matrix, size_t column, const Visit& visit) {
   }
 }
 
-// Moves each level to places[level], keeping the first of those that share one. SIZE_MAX drops it.
+// Moves each level to places[level], keeping the first of those that share one.
 void MoveLevels(CofactorMatrix& matrix, size_t column, const std::vector<size_t>& places) {
   std::vector<std::string>& levels = matrix.columns[column].levels;
   std::vector<std::string> moved;
   for (size_t level = levels.size(); level-- > 0;) {
-    if (places[level] == SIZE_MAX) continue;
     moved.resize(std::max(moved.size(), places[level] + 1));
     moved[places[level]] = std::move(levels[level]);
   }
@@ -83,18 +82,23 @@ void RefuseTerms(const CofactorMatrix& shape, std::span<const Term> terms, size_
 void SortLevels(CofactorMatrix& matrix, LevelOrder order) {
   for (size_t c = 0; c < matrix.columns.size(); ++c) {
     const Column& column = matrix.columns[c];
-    if (!column.levels.empty()) MoveLevels(matrix, c, order(column, column.levels));
+    const std::vector<std::string_view> levels(column.levels.begin(), column.levels.end());
+    if (!levels.empty()) MoveLevels(matrix, c, order(column, levels));
   }
 }
 
-void DropUnusedLevels(CofactorMatrix& matrix) {
+void TakeUsedLevels(CofactorMatrix& matrix, std::span<const Column> all) {
   for (size_t c = 0; c < matrix.columns.size(); ++c) {
     if (!matrix.columns[c].IsCategorical()) continue;
-    std::vector<size_t> places(matrix.columns[c].levels.size(), SIZE_MAX);
-    ForEachLevelOf(matrix, c, [&](size_t level) { places[level] = 0; });
-    size_t next = 0;
-    for (size_t& place : places) place = place == SIZE_MAX ? SIZE_MAX : next++;
-    MoveLevels(matrix, c, places);
+    std::vector<size_t> used;
+    ForEachLevelOf(matrix, c, [&](size_t level) { used.push_back(level); });
+    std::ranges::sort(used);
+    used.erase(std::ranges::unique(used).begin(), used.end());
+    matrix.columns[c].levels.clear();
+    for (const size_t level : used) matrix.columns[c].levels.push_back(all[c].levels[level]);
+    ForEachLevelOf(matrix, c, [&](size_t& level) {
+      level = std::ranges::lower_bound(used, level) - used.begin();
+    });
   }
 }
 

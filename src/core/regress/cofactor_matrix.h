@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "core/base/double_double.h"
@@ -149,7 +150,8 @@ constexpr double kDoubleDoubleNoise = 1e-29;
 
 // The rank of each of these levels in the column's order. Equal values have one rank, as 1.0
 // and 1.00 do.
-using LevelOrder = FunctionRef<std::vector<size_t>(const Column&, std::span<const std::string>)>;
+using LevelOrder =
+    FunctionRef<std::vector<size_t>(const Column&, std::span<const std::string_view>)>;
 
 // Puts levels that were gathered in any order, with repeats, into the column's order, and
 // renumbers the terms' levels. The terms themselves stay where they are.
@@ -159,7 +161,8 @@ void SortLevels(CofactorMatrix& matrix, LevelOrder order);
 [[noreturn]] void RefuseTerms(const CofactorMatrix& shape, std::span<const Term> terms,
                               size_t max_terms);
 
-// Forgets the levels that no term has.
-void DropUnusedLevels(CofactorMatrix& matrix);
+// The terms' levels are positions among those of `all`. This gives the matrix's own columns the
+// levels that some term has, and renumbers the terms.
+void TakeUsedLevels(CofactorMatrix& matrix, std::span<const Column> all);
 
 }  // namespace ufl

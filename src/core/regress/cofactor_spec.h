@@ -39,7 +39,6 @@ using LevelNamer = FunctionRef<std::string(Place, uint32_t code)>;
 struct Group {
   std::vector<std::optional<std::string>> key;
   CofactorMatrix cofactors;
-  MemoryCharge description;  // With many small groups, their columns and terms outweigh their sums.
 };
 
 }  // namespace ufl

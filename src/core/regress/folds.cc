@@ -53,20 +53,21 @@ bool JoinRepeatsRows(const CofactorMatrix& matrix, bool has_label) {
 
 }  // namespace
 
-bool AreLumpy(std::span<const Group> groups, bool has_label) {
+bool AreLumpy(const Groups& groups, bool has_label) {
   std::vector<double> sizes;
   double rows = 0;
   double terms = 0;
-  for (const Group& group : groups) {
+  bool repeats = false;
+  groups.ForEach([&](const Group& group) {
     const CofactorMatrix& matrix = group.cofactors;
-    if (JoinRepeatsRows(matrix, has_label)) return false;
+    repeats |= JoinRepeatsRows(matrix, has_label);
     sizes.resize(std::max(sizes.size(), matrix.folds.size()));
     for (size_t f = 0; f < matrix.folds.size(); ++f)
       sizes[f] += static_cast<double>(matrix.folds[f].rows);
     rows += static_cast<double>(matrix.rows.used);
     terms += static_cast<double>(matrix.sums.size());
-  }
-  if (rows == 0 || sizes.size() < 2) return false;
+  });
+  if (repeats || rows == 0 || sizes.size() < 2) return false;
 
   // Where each row stands m times, chi-squared is about m times its degrees of freedom.
   const double even = rows / static_cast<double>(sizes.size());

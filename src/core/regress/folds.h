@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "core/regress/cofactor_spec.h"
+#include "core/regress/groups.h"
 #include "core/table/row_source.h"
 
 namespace ufl {
@@ -22,7 +22,7 @@ constexpr const char* kFoldByPosition = "(position)";
 // Equal rows share a fold, so that a fit is tested only on kinds of rows that it has never seen,
 // and looks far worse than it is. This says whether the folds' sizes show so few kinds that it
 // matters. Rows that a join repeats belong together; a label is the first column.
-[[nodiscard]] bool AreLumpy(std::span<const Group> groups, bool has_label);
+[[nodiscard]] bool AreLumpy(const Groups& groups, bool has_label);
 
 class FoldChooser {
  public:

@@ -155,7 +155,7 @@ CofactorMatrix WithTerms(const CofactorMatrix& matrix, const std::vector<size_t>
   kept.fold_by = matrix.fold_by;
   for (const Fold& fold : matrix.folds)
     kept.folds.push_back({fold.rows, keep(fold.sums, fold.rows)});
-  DropUnusedLevels(kept);
+  TakeUsedLevels(kept, matrix.columns);
   return kept;
 }
 

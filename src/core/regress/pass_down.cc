@@ -252,7 +252,7 @@ class DownVisitor final : public JoinVisitor {
       // The root also multiplies the constant by itself, which gives the total weight.
       RowKernels<Scalar>::AddProducts(state_.row.view(), state_.weights,
                                       node == 0 ? 0 : layout.begin, layout.own_end,
-                                      state_.sums.group(group).products.view());
+                                      state_.sums.group(group).dense);
       sparse_.Add(node, group);
       for (size_t c = 0; c < layout.children.size(); ++c) PassOn(node, c, group);
     }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
-#include <numeric>
+#include <memory>
 #include <utility>
 
 #include "core/base/interrupt.h"
@@ -28,15 +28,9 @@ void RoundCounts(const CofactorMatrix& matrix, SymmetricMatrix& sums) {
   }
 }
 
-// Roughly, with the copies of the group that sorting and merging make.
-size_t BytesOfDescription(const CofactorMatrix& matrix) {
-  size_t bytes = 3 * sizeof(Group) + matrix.terms.capacity() * sizeof(Term) +
-                 matrix.columns.size() * (sizeof(Column) + 64);
-  for (const Column& column : matrix.columns) {
-    for (const std::string& level : column.levels) bytes += sizeof(std::string) + level.size();
-  }
-  return bytes;
-}
+// Lists that grow have room up to the next power of two.
+bool IsFull(uint32_t size) { return (size & (size - 1)) == 0; }
+size_t RoomAfter(uint32_t size) { return std::max(2 * size, 1U); }
 
 }  // namespace
 
@@ -49,23 +43,58 @@ RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
   if (spec.group_by.empty()) group(1);
 }
 
-GroupSums& RunningSums::group(uint32_t id) {
-  while (groups_.size() < id) {
-    groups_.push_back({.products = RowBlock(layout_.width, layout_.width),
-                       .input_rows = std::vector<int64_t>(layout_.nodes.size())});
+RowView RunningSums::NewRows(size_t rows, RowView old, size_t old_rows) {
+  const size_t width = (layout_.width + kLanes - 1) / kLanes * kLanes;
+  return {arena_.Copy(old.high, old_rows * width, rows * width).data(),
+          arena_.Copy(old.low, old_rows * width, rows * width).data(), width};
+}
+
+// With all the folds of the last one.
+void RunningSums::AddGroups(uint32_t last) {
+  while (groups_.size() < FirstFold(last) + spec_.folds - 1) {
+    groups_.Append({.dense = NewRows(layout_.width),
+                    .input_rows = arena_.Zeros<int64_t>(layout_.nodes.size()).data()});
   }
-  GroupSums& sums = groups_[id - 1];
-  if (sums.sparse_products.size() < sparse_.size()) {
-    sums.products.Reserve(layout_.width + sparse_.size());
-    sums.sparse_products.Grow(sparse_.size());
+}
+
+void RunningSums::MakeRoom(GroupSums& sums, uint32_t terms) {
+  for (uint32_t& size = sums.terms; size < terms; ++size) {
+    if (IsFull(size)) {
+      sums.sparse = NewRows(RoomAfter(size), sums.sparse, size);
+      sums.triangle = arena_.Copy(sums.triangle, size, RoomAfter(size)).data();
+    }
+    sums.triangle[size] = arena_.Zeros<DoubleDouble>(size + 1).data();
   }
-  return sums;
+}
+
+uint32_t RunningSums::MetCount(uint32_t id) const {
+  return spec_.group_by.empty() ? sparse_.size() : groups_[FirstFold(id) - 1].met_count;
+}
+
+GroupSums& RunningSums::Meet(uint32_t id, std::span<uint32_t> terms) {
+  const uint32_t first_fold = FirstFold(id);
+  GroupSums& first = group(first_fold);
+  for (uint32_t& term : spec_.group_by.empty() ? terms.first(0) : terms) {
+    const uint32_t meeting = meetings_.Insert(first_fold, term);
+    if (meeting == own_terms_.size()) {
+      const uint32_t size = first.met_count++;
+      own_terms_.Append(size);
+      if (IsFull(size)) first.met = arena_.Copy(first.met, size, RoomAfter(size)).data();
+      first.met[size] = term;
+    }
+    term = own_terms_[meeting];
+  }
+  MakeRoom(group(id), MetCount(id));
+  return group(id);
 }
 
 std::optional<DoubleDouble>& RunningSums::shift(size_t position, uint32_t id) {
   if (id == 0 || spec_.group_by.empty() || shifts_[position]) return shifts_[position];
-  auto& own = group(id - (id - 1) % spec_.folds).shifts;
-  own.resize(layout_.width);
+  auto*& own = group(FirstFold(id)).shifts;
+  if (own == nullptr) {
+    own = arena_.Zeros<std::optional<DoubleDouble>>(layout_.width).data();
+    std::uninitialized_default_construct_n(own, layout_.width);
+  }
   return own[position];
 }
 
@@ -87,9 +116,10 @@ bool RunningSums::ShiftStrays(size_t position) const {
   DoubleDouble sum;
   DoubleDouble squares;
   for (const GroupSums& sums : groups_) {
-    weight += sums.products.Sum(0, 0);
-    sum += sums.products.Sum(position, 0);
-    squares += sums.products.Sum(position, position);
+    Poll();
+    weight += Cell(sums, 0, 0);
+    sum += Cell(sums, position, 0);
+    squares += Cell(sums, position, position);
   }
   if (weight.hi == 0) return false;
   const double about_mean = (squares - sum * (sum / weight)).hi;
@@ -115,15 +145,45 @@ CofactorMatrix RunningSums::AllTerms(const FeatureReader& reader, LevelNamer nam
   return all;
 }
 
-// `a` and `b` are rows of `products`.
+// Rows are the dense positions, and then the group's sparse terms.
 DoubleDouble RunningSums::Cell(const GroupSums& sums, size_t a, size_t b) const {
   const size_t dense = layout_.width;
-  if (std::min(a, b) < dense) return sums.products.Sum(std::max(a, b), std::min(a, b));
-  return sums.sparse_products(a - dense, b - dense).Normalized();
+  const auto [column, row] = std::minmax(a, b);
+  if (row < dense) return sums.dense.At<DoubleDouble>(row, column).Normalized();
+  if (row - dense >= sums.terms) return {};
+  if (column < dense) return sums.sparse.At<DoubleDouble>(row - dense, column).Normalized();
+  return sums.SparseProduct(row - dense, column - dense).Normalized();
 }
 
-// `rows` are those of `products` that the matrix has.
-void RunningSums::FillSums(std::span<GroupSums* const> folds, std::span<const size_t> rows,
+// Returns the row of the constant, and of each term.
+std::vector<size_t> RunningSums::FillTerms(uint32_t first_fold, const CofactorMatrix& all,
+                                           double noise, CofactorMatrix& matrix) {
+  const size_t dense = layout_.width;
+  const std::span<const GroupSums> folds(&group(first_fold), spec_.folds);
+  std::vector<std::pair<Term, size_t>> found;
+  found.reserve(dense - 1 + MetCount(first_fold));
+  for (size_t t = 0; t + 1 < dense; ++t) {
+    auto& [term, row] = found.emplace_back(all.terms[t], layout_.positions[all.terms[t].feature]);
+    term.shift = shift(row, first_fold).value_or(DoubleDouble{});
+  }
+  for (uint32_t own = 0; own < MetCount(first_fold); ++own)
+    found.emplace_back(all.terms[dense - 1 + (spec_.group_by.empty() ? own : folds[0].met[own])],
+                       dense + own);
+  std::ranges::sort(found, ComesBefore, &std::pair<Term, size_t>::first);
+
+  std::vector<size_t> rows = {0};
+  for (const auto& [term, row] : found) {
+    double squares = 0;
+    for (const GroupSums& sums : folds) squares += Cell(sums, row, row).hi;
+    if (row >= dense && squares == 0) continue;
+    matrix.terms.emplace_back(term).noise = noise * squares;
+    rows.push_back(row);
+  }
+  TakeUsedLevels(matrix, all.columns);
+  return rows;
+}
+
+void RunningSums::FillSums(std::span<const GroupSums> folds, std::span<const size_t> rows,
                            CofactorMatrix& matrix) const {
   const auto fill = [&](const GroupSums& sums, SymmetricMatrix& to) {
     to.Grow(rows.size());
@@ -133,67 +193,44 @@ void RunningSums::FillSums(std::span<GroupSums* const> folds, std::span<const si
     }
     if (!spec_.weight) RoundCounts(matrix, to);
   };
-  if (folds.size() == 1) return fill(*folds[0], matrix.sums);
+  if (folds.size() == 1) return fill(folds[0], matrix.sums);
   matrix.sums.Grow(rows.size());
-  for (const GroupSums* sums : folds) {
-    Fold& fold = matrix.folds.emplace_back(Fold{sums->rows_used});
-    fill(*sums, fold.sums);
+  for (const GroupSums& sums : folds) {
+    Fold& fold = matrix.folds.emplace_back(Fold{sums.rows_used});
+    fill(sums, fold.sums);
     std::ranges::transform(matrix.sums.cells(), fold.sums.cells(), matrix.sums.cells().begin(),
                            std::plus());
   }
 }
 
-void RunningSums::FillCounts(std::span<GroupSums* const> folds, CofactorMatrix& matrix) const {
+void RunningSums::FillCounts(std::span<const GroupSums> folds, CofactorMatrix& matrix) const {
   int64_t joined = 0;
-  for (const GroupSums* sums : folds) {
-    joined = CheckedCount(AddCounts(joined, sums->rows_joined));
-    matrix.rows.used = AddCounts(matrix.rows.used, sums->rows_used);
-    matrix.rows.log_weights += ToDouble(sums->log_weights);
+  for (const GroupSums& sums : folds) {
+    joined = CheckedCount(AddCounts(joined, sums.rows_joined));
+    matrix.rows.used = AddCounts(matrix.rows.used, sums.rows_used);
+    matrix.rows.log_weights += ToDouble(sums.log_weights);
   }
   matrix.rows.dropped = joined - matrix.rows.used;
   for (size_t c = 0; c < matrix.columns.size(); ++c) {
     int64_t own = 0;
-    for (const GroupSums* sums : folds) own += sums->input_rows[spec_.places[c].input];
+    for (const GroupSums& sums : folds) own += sums.input_rows[spec_.places[c].input];
     matrix.columns[c].repeats = own > 0 ? matrix.rows.used - own : 0;
   }
 }
 
-std::vector<Group> RunningSums::Finish(const FeatureReader& reader, LevelNamer name,
-                                       LevelOrder order, double noise) {
+void RunningSums::Finish(const FeatureReader& reader, LevelNamer name, LevelOrder order,
+                         double noise, FunctionRef<void(Group)> take) {
   CofactorMatrix all = AllTerms(reader, name);
   SortLevels(all, order);
-  const std::vector<Term> terms = std::exchange(all.terms, {});
-  std::vector<size_t> sorted(terms.size());
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::sort(sorted, [&](size_t a, size_t b) { return ComesBefore(terms[a], terms[b]); });
-
-  std::vector<Group> results;
-  results.reserve(groups_.size() / spec_.folds);
-  for (uint32_t id = 1; (id - 1) * spec_.folds < groups_.size(); ++id) {
+  for (uint32_t first = 1, id = 1; first <= groups_.size(); first += spec_.folds, ++id) {
     Poll();
-    std::vector<GroupSums*> folds(spec_.folds);
-    for (size_t f = 0; f < folds.size(); ++f) folds[f] = &group((id - 1) * spec_.folds + f + 1);
-    CofactorMatrix matrix = all;
-    std::vector<size_t> rows = {0};
-    for (const size_t t : sorted) {
-      const bool dense = t + 1 < layout_.width;
-      const size_t row = dense ? layout_.positions[terms[t].feature] : t + 1;
-      double squares = 0;
-      for (const GroupSums* sums : folds) squares += Cell(*sums, row, row).hi;
-      if (!dense && squares == 0) continue;
-      matrix.terms.emplace_back(terms[t]).noise = noise * squares;
-      if (dense) matrix.terms.back().shift = shift(row, id * spec_.folds).value_or(DoubleDouble{});
-      rows.push_back(row);
-    }
-    FillSums(folds, rows, matrix);
+    const std::span<const GroupSums> folds(&group(first), spec_.folds);
+    CofactorMatrix matrix = spec_.shape;
+    FillSums(folds, FillTerms(first, all, noise, matrix), matrix);
     FillCounts(folds, matrix);
-    DropUnusedLevels(matrix);
     if (matrix.rows.dropped > 0) matrix.rows.dropped_through = reader.DroppedThrough();
-    MemoryCharge description(BytesOfDescription(matrix));
-    results.push_back({reader.GroupKey(id, name), std::move(matrix), std::move(description)});
-    for (GroupSums* sums : folds) *sums = {};
+    take({reader.GroupKey(id, name), std::move(matrix)});
   }
-  return results;
 }
 
 }  // namespace ufl

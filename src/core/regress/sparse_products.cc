@@ -79,7 +79,7 @@ void SparseProducts<Scalar>::AddRun(size_t node, size_t first, size_t size, uint
     }
   }
 
-  GroupSums& sums = state_.sums.group(group);
+  GroupSums& sums = state_.sums.Meet(group, std::span(terms_).first(partners_.size() * size));
   weights_.resize(size);
   for (size_t layer = 0; layer < partners_.size(); ++layer) {
     Poll();
@@ -89,14 +89,14 @@ void SparseProducts<Scalar>::AddRun(size_t node, size_t first, size_t size, uint
         weights[r] = state_.weights[first + r] * values_[layer * size + r];
       for (size_t other = 0; other < partners_[layer] * size; other += size) {
         for (size_t r = 0; r < size; ++r) {
-          sums.sparse_products(terms[r], terms_[other + r])
+          sums.SparseProduct(terms[r], terms_[other + r])
               .Accumulate(weights[r] * values_[other + r]);
         }
       }
     });
     if (layer >= own.size()) continue;
-    RowKernels<Scalar>::Scatter(state_.row.view().From(first), weights_.data(), terms,
-                                sums.products.view().From(state_.layout.width), state_.dice);
+    RowKernels<Scalar>::Scatter(state_.row.view().From(first), weights_.data(), terms, sums.sparse,
+                                state_.dice);
   }
 }
 

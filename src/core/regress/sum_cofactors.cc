@@ -1,35 +1,35 @@
 #include "core/regress/sum_cofactors.h"
 
-#include <algorithm>
+#include <array>
 #include <cmath>
-#include <map>
 #include <set>
 
-#include "core/base/interrupt.h"
 #include "core/regress/conditioning.h"
 #include "core/regress/pass_state.h"
+#include "core/table/dictionary.h"
 
 namespace ufl {
 namespace {
 
+// Returns whether a shift strays.
 template <class Scalar>
-Attempt SumIn(JoinWalk& walk, const CofactorSpec& spec, const std::set<size_t>& unshifted,
-              LevelNamer name, LevelOrder order) {
+bool SumIn(JoinWalk& walk, const CofactorSpec& spec, const std::set<size_t>& unshifted,
+           LevelNamer name, LevelOrder order, FunctionRef<void(Group)> take) {
   PassState<Scalar> state(walk, spec);
   for (const size_t feature : unshifted)
     state.sums.shift(state.layout.positions[feature]).emplace();
   PassUp(state);
   PassDown(state);
-  Attempt attempt;
+  bool strays = false;
   for (const NodeLayout& node : state.layout.nodes) {
     // These nodes took their shifts on the way up, before it was known which rows join.
     for (size_t at = node.begin; node.sends_means && at < node.own_end; ++at) {
-      attempt.shift_strays |= state.sums.ShiftStrays(at);
+      strays |= state.sums.ShiftStrays(at);
     }
   }
-  attempt.groups = state.sums.Finish(state.reader, name, order,
-                                     kIsDoubled<Scalar> ? kDoubleDoubleNoise : kDoubleNoise);
-  return attempt;
+  state.sums.Finish(state.reader, name, order,
+                    kIsDoubled<Scalar> ? kDoubleDoubleNoise : kDoubleNoise, take);
+  return strays;
 }
 
 // A flag is often 0 throughout a group. Under a small shift that shows without a second pass.
@@ -60,35 +60,63 @@ std::set<size_t> Dwarfed(const CofactorMatrix& matrix) {
   return features;
 }
 
+// Where some groups stand in a list, by their keys.
+class GroupPlaces {
+ public:
+  [[nodiscard]] bool empty() const { return keys_.count() == 0; }
+
+  void Add(const Group& group, size_t place) {
+    uint32_t id = 0;
+    keys_.Insert(KeyOf(group), &id);
+    places_.GrowTo(id + 1);
+    places_[id] = place;
+  }
+
+  [[nodiscard]] std::optional<size_t> Find(const Group& group) {
+    uint32_t id = 0;
+    keys_.Find(KeyOf(group), &id);
+    return id == 0 ? std::nullopt : std::optional(places_[id]);
+  }
+
+ private:
+  // No text holds a zero byte.
+  std::array<std::string_view, 1> KeyOf(const Group& group) {
+    text_.clear();
+    for (const auto& part : group.key) text_.append(part ? "=" + *part : "").push_back('\0');
+    return {text_};
+  }
+
+  Dictionary keys_;
+  Array<size_t> places_;
+  std::string text_;
+};
+
 }  // namespace
 
 Attempt SumCofactors(const JoinTree& tree, std::span<RowSource* const> sources,
                      const CofactorSpec& spec, Care care, LevelNamer name, LevelOrder order) {
-  std::set<size_t> unshifted;
-  const auto sum = [&] {
+  const auto sum = [&](const std::set<size_t>& unshifted, FunctionRef<void(Group)> take) {
     JoinWalk walk(tree, sources);
     if (care.reduced) walk.Reduce();
-    return care.precise ? SumIn<DoubleDouble>(walk, spec, unshifted, name, order)
-                        : SumIn<double>(walk, spec, unshifted, name, order);
+    return care.precise ? SumIn<DoubleDouble>(walk, spec, unshifted, name, order, take)
+                        : SumIn<double>(walk, spec, unshifted, name, order, take);
   };
-  Attempt attempt = sum();
-  if (attempt.shift_strays && !care.reduced) return attempt;
-
-  // Only the groups that lost digits take the second sums: the others may need their shifts.
-  std::map<std::vector<std::optional<std::string>>, Group*> dwarfed;
-  for (Group& group : attempt.groups) {
-    Poll();
+  Attempt attempt;
+  std::set<size_t> unshifted;
+  GroupPlaces dwarfed;
+  attempt.shift_strays = sum({}, [&](Group group) {
     if (care.precise) UnshiftZeros(group.cofactors);
     std::set<size_t> features = Dwarfed(group.cofactors);
-    if (!features.empty()) dwarfed[group.key] = &group;
+    if (!features.empty()) dwarfed.Add(group, attempt.groups.size());
     unshifted.merge(features);
-  }
-  if (dwarfed.empty()) return attempt;
-  for (Group& group : sum().groups) {
-    Poll();
-    if (const auto found = dwarfed.find(group.key); found != dwarfed.end())
-      *found->second = std::move(group);
-  }
+    attempt.groups.Add(std::move(group));
+  });
+  if (dwarfed.empty() || (attempt.shift_strays && !care.reduced)) return attempt;
+
+  // Only the groups that lost digits take the second sums: the others may need their shifts.
+  sum(unshifted, [&](Group group) {
+    if (const auto place = dwarfed.Find(group)) attempt.groups.Replace(*place, std::move(group));
+  });
   return attempt;
 }
 
@@ -102,22 +130,21 @@ bool NeedsPrecision(const CofactorSpec& spec, double input_rows) {
   return !spec.group_by.empty() || input_rows * static_cast<double>(features * features + 50) < 2e6;
 }
 
-std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt) {
+Groups SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt) {
   for (Care care = first;;) {
     Attempt result = attempt(care);
-    const auto keeps_digits = [](const Group& group) {
-      Poll();
-      return KeepsEnoughDigits(group.cofactors);
+    const auto keeps_digits = [&] {
+      bool all = true;
+      result.groups.ForEach(
+          [&](const Group& group) { all = all && KeepsEnoughDigits(group.cofactors); });
+      return all;
     };
     if (result.shift_strays && !care.reduced) {
       care.reduced = true;
-    } else if (!care.precise && !std::ranges::all_of(result.groups, keeps_digits)) {
+    } else if (!care.precise && !keeps_digits()) {
       care.precise = true;
     } else {
-      for (const Group& group : result.groups) {
-        Poll();
-        CheckMagnitudes(group.cofactors);
-      }
+      result.groups.ForEach([](const Group& group) { CheckMagnitudes(group.cofactors); });
       return std::move(result.groups);
     }
   }

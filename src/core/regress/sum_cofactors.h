@@ -3,11 +3,10 @@
 // The cofactor matrix of a join, without the join (Olteanu and Schleich's F).
 
 #include <span>
-#include <vector>
 
 #include "core/base/function_ref.h"
 #include "core/join/join_tree.h"
-#include "core/regress/cofactor_spec.h"
+#include "core/regress/groups.h"
 #include "core/table/row_source.h"
 
 namespace ufl {
@@ -21,7 +20,7 @@ struct Care {
 };
 
 struct Attempt {
-  std::vector<Group> groups;  // Without group_by, exactly one.
+  Groups groups;  // Without group_by, exactly one.
   // A shift came from a row that the join drops, far from those that it keeps.
   bool shift_strays = false;
 };
@@ -36,6 +35,6 @@ struct Attempt {
 [[nodiscard]] bool NeedsPrecision(const CofactorSpec& spec, double input_rows);
 
 // Repeats `attempt` with more care for as long as its result shows that digits were lost.
-[[nodiscard]] std::vector<Group> SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt);
+[[nodiscard]] Groups SumWithEnoughCare(Care first, FunctionRef<Attempt(Care)> attempt);
 
 }  // namespace ufl

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <utility>
 
+#include "core/base/interrupt.h"
 #include "core/regress/validation.h"
 #include "core/regress/value_fields.h"
 #include "core/regress/value_format.h"
@@ -50,6 +51,19 @@ struct Walker {
     if (Size(maybe ? 1 : 0) != 0) (*this)(maybe ? *maybe : maybe.emplace());
   }
 
+  // Reading begins with none.
+  void operator()(Groups& groups) {
+    const size_t size = Size(groups.size());
+    groups.ForEach([&](const Group& group) { (*this)(const_cast<Group&>(group)); });
+    while (groups.size() < size) {
+      Poll();
+      Group group;
+      (*this)(group);
+      require(FindDamage(group.cofactors).empty());
+      groups.Add(std::move(group));
+    }
+  }
+
   template <class T>
   void operator()(T& value) {
     if constexpr (kIsPlain<T>) {
@@ -70,17 +84,20 @@ struct Walker {
 
 // Writing resizes each part to the size that it has.
 template <class Value, class Stream>
-void Write(const Value& value, const Stream& stream) {
+void WalkTrusted(const Value& value, const Stream& stream) {
   const auto trust = [](bool /*holds*/) {};
   Walker<Stream, decltype(trust)>{stream, trust, SIZE_MAX}(const_cast<Value&>(value));
 }
 
-std::string FindDamage(const Attempt& attempt) {
-  for (const Group& group : attempt.groups) {
-    if (std::string damage = FindDamage(group.cofactors); !damage.empty()) return damage;
-  }
-  return "";
+template <class Value>
+size_t SizeOf(const Value& value) {
+  size_t size = 0;
+  WalkTrusted(value, [&](const void* /*from*/, size_t count) { size += count; });
+  return size;
 }
+
+// Each group was checked as it was read.
+std::string FindDamage(const Attempt& /*attempt*/) { return ""; }
 
 template <class Value>
 XXH128_hash_t HashOf(std::string_view bytes) {
@@ -91,14 +108,27 @@ XXH128_hash_t HashOf(std::string_view bytes) {
 
 }  // namespace
 
+std::string_view PackMatrix(const CofactorMatrix& matrix, Arena& arena) {
+  const std::span<char> bytes = arena.Zeros<char>(SizeOf(matrix));
+  char* next = bytes.data();
+  WalkTrusted(matrix, [&](const void* from, size_t count) {
+    next = std::copy_n(static_cast<const char*>(from), count, next);
+  });
+  return {bytes.data(), bytes.size()};
+}
+
+void UnpackMatrix(std::string_view bytes, CofactorMatrix& matrix) {
+  WalkTrusted(matrix, [&](void* to, size_t count) {
+    bytes.remove_prefix(bytes.copy(static_cast<char*>(to), count));
+  });
+}
+
 template <class Value>
 std::string Format<Value>::ToBytes(const Value& value) {
-  size_t at = kStoredHeaderBytes;
-  Write(value, [&](const void* /*from*/, size_t count) { at += count; });
-  std::string bytes(std::exchange(at, kStoredHeaderBytes), '\0');
-  Write(value, [&](const void* from, size_t count) {
-    std::copy_n(static_cast<const char*>(from), count, &bytes[at]);
-    at += count;
+  std::string bytes(kStoredHeaderBytes, '\0');
+  bytes.reserve(kStoredHeaderBytes + SizeOf(value));
+  WalkTrusted(value, [&](const void* from, size_t count) {
+    bytes.append(static_cast<const char*>(from), count);
   });
   Seal(bytes);
   return bytes;

@@ -29,4 +29,9 @@ struct Format {
   [[nodiscard]] static Value FromJson(std::string_view text, Recoder from_utf8);
 };
 
+// A matrix's fields alone, for bytes that never leave the process. Unpacking reuses the memory that
+// `matrix` has.
+[[nodiscard]] std::string_view PackMatrix(const CofactorMatrix& matrix, Arena& arena);
+void UnpackMatrix(std::string_view bytes, CofactorMatrix& matrix);
+
 }  // namespace ufl

@@ -32,6 +32,8 @@ class Buckets {
     return {items_.data() + starts_[key], items_.data() + starts_[key + 1]};
   }
 
+  [[nodiscard]] std::span<const Item> all() const { return items_; }
+
  private:
   Vector<uint32_t> starts_;
   Vector<Item> items_;

@@ -227,13 +227,11 @@ std::vector<Lineage> TraceOutputs(const Query* query) {
   return lineages;
 }
 
-void NoteLineage(const Query* query, std::span<Group> groups) {
-  for (const Lineage& lineage : TraceOutputs(query)) {
-    for (size_t g = 0; !lineage.unlike.empty() && g < groups.size(); ++g) {
-      std::vector<Column>& columns = groups[g].cofactors.columns;
-      const auto column = std::ranges::find(columns, lineage.name, &Column::name);
-      if (column != columns.end()) column->unlike = lineage.unlike;
-    }
+void NoteLineage(std::span<const Lineage> outputs, CofactorMatrix& matrix) {
+  for (const Lineage& lineage : outputs) {
+    if (lineage.unlike.empty()) continue;
+    const auto column = std::ranges::find(matrix.columns, lineage.name, &Column::name);
+    if (column != matrix.columns.end()) column->unlike = lineage.unlike;
   }
 }
 

@@ -23,8 +23,8 @@ struct Lineage {
 // For each output of a rewritten query.
 [[nodiscard]] std::vector<Lineage> TraceOutputs(const Query* query);
 
-// Sets Column::unlike in matrices of that query's rows.
-void NoteLineage(const Query* query, std::span<Group> groups);
+// Sets Column::unlike in a matrix of that query's rows.
+void NoteLineage(std::span<const Lineage> outputs, CofactorMatrix& matrix);
 
 // Lineage::same for a column of a table or a view.
 [[nodiscard]] std::vector<std::string> TraceColumn(Oid relation, const std::string& name);

@@ -81,7 +81,7 @@ CofactorMatrix SumRows(const List* rows) {
   // The rows can't be read again, should the whole turn out to need precision.
   Attempt attempt = SumCofactors({{.name = "cofactor_agg"}}, {&source, 1}, request.SpecAt(places),
                                  {.precise = true}, name, kLevelOrder);
-  return std::move(attempt.groups.front().cofactors);
+  return attempt.groups.Take(0).cofactors;
 }
 
 void AddMatrix(State* state, CofactorMatrix matrix) {

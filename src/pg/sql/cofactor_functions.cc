@@ -7,7 +7,6 @@
 #include "pg/sql/regression_values.h"
 
 extern "C" {
-#include <optimizer/optimizer.h>
 #include <utils/fmgroids.h>
 }
 
@@ -18,35 +17,51 @@ SourceCofactors Compute(const Arguments& arguments) {
   CofactorOptions options = ReadCofactorOptions(arguments);
   // The user keeps this matrix, and a later subtraction may cancel most of its digits.
   options.precise = settings.precise_matrices;
-  SourceCofactors result = ComputeCofactors(arguments.Text("source"), options);
-  RowTally all;
-  for (const Group& group : result.groups)
-    all = CombineRows(all, Sign::kPlus, group.cofactors.rows);
-  NoteDroppedRows(all);
-  return result;
+  return ComputeCofactors(arguments.Text("source"), options);
 }
 
-// As jsonb_build_object gives it, so that it equals what a user builds from a row.
-Datum GroupKey(std::span<const Column> columns, std::span<const Oid> types, const Group& group) {
-  List* arguments = NIL;
-  const auto add = [&](Oid type, std::optional<Datum> value) {
-    Call([&] {
-      Const* constant = makeNullConst(type, -1, InvalidOid);
-      constant->constisnull = !value;
-      constant->constvalue = value.value_or(0);
-      arguments = lappend(arguments, constant);
-    });
-  };
-  for (size_t c = 0; c < columns.size(); ++c) {
-    add(TEXTOID, TextDatum(columns[c].name));
-    add(types[c], group.key[c] ? std::optional(LevelValue(types[c], *group.key[c])) : std::nullopt);
+// Writes keys as jsonb_build_object does, so that they equal what a user builds from a row.
+class KeyWriter {
+ public:
+  explicit KeyWriter(std::span<const Column> columns) {
+    std::vector<Datum> names;
+    for (const Column& column : columns) {
+      types_.push_back(TypeOfLevels(column));
+      names.push_back(TextDatum(column.name));
+    }
+    Call([&] { Prepare(names); });
   }
-  return Call([&] {
-    FuncExpr* call = makeFuncExpr(F_JSONB_BUILD_OBJECT_ANY, JSONBOID, arguments, InvalidOid,
-                                  InvalidOid, COERCE_EXPLICIT_CALL);
-    return As<Const>(evaluate_expr(As<Expr>(call), JSONBOID, -1, InvalidOid))->constvalue;
-  });
-}
+
+  [[nodiscard]] Datum Write(const Group& group) const {
+    for (size_t c = 0; c < types_.size(); ++c) {
+      const std::optional<std::string>& text = group.key[c];
+      call_->args[2 * c + 1] = {text ? LevelValue(types_[c], *text) : 0, !text};
+    }
+    return Call([&] { return FunctionCallInvoke(call_); });
+  }
+
+ private:
+  // May longjmp.
+  void Prepare(std::span<const Datum> names) {
+    call_ = As<FunctionCallInfoBaseData>(palloc0(SizeForFunctionCallInfo(2 * names.size())));
+    List* arguments = NIL;
+    for (size_t c = 0; c < names.size(); ++c) {
+      call_->args[2 * c].value = names[c];
+      for (const Oid type : {Oid{TEXTOID}, types_[c]})
+        arguments = lappend(arguments, makeNullConst(type, -1, InvalidOid));
+    }
+    // The function finds its arguments' types in the expression.
+    fmgr_info(F_JSONB_BUILD_OBJECT_ANY, &function_);
+    function_.fn_expr = As<Node>(makeFuncExpr(F_JSONB_BUILD_OBJECT_ANY, JSONBOID, arguments,
+                                              InvalidOid, InvalidOid, COERCE_EXPLICIT_CALL));
+    InitFunctionCallInfoData(*call_, &function_, list_length(arguments), InvalidOid, nullptr,
+                             nullptr);
+  }
+
+  std::vector<Oid> types_;
+  FmgrInfo function_{};
+  FunctionCallInfo call_ = nullptr;
+};
 
 Datum CombineArguments(FunctionCallInfo fcinfo, Sign sign) {
   const CofactorMatrix result =
@@ -59,7 +74,9 @@ Datum CombineArguments(FunctionCallInfo fcinfo, Sign sign) {
 }  // namespace
 
 UFL_SQL_FUNCTION(ufl_qa_cofactors) {
-  return ToDatum(Compute(Arguments(fcinfo)).groups.front().cofactors);
+  const CofactorMatrix matrix = Compute(Arguments(fcinfo)).Take(0).cofactors;
+  NoteDroppedRows(matrix.rows);
+  return ToDatum(matrix);
 }
 
 UFL_SQL_FUNCTION(ufl_qa_cofactors_by) {
@@ -67,15 +84,17 @@ UFL_SQL_FUNCTION(ufl_qa_cofactors_by) {
   if (arguments.Texts("group_by").value_or(std::vector<std::string>()).empty()) {
     throw Error(ErrorKind::kInvalidParameter, "group_by must name a column");
   }
-  const SourceCofactors result = Compute(arguments);
-  std::vector<Oid> types;
-  for (const Column& column : result.group_columns) types.push_back(TypeOfLevels(column));
+  SourceCofactors result = Compute(arguments);
+  const KeyWriter keys(result.group_columns);
   ResultRows rows(fcinfo);
-  for (const Group& group : result.groups) {
+  RowTally all;
+  for (size_t g = 0; g < result.groups.size(); ++g) {
     const ScratchContext scratch;
-    rows.Add({Cell::Of(GroupKey(result.group_columns, types, group)),
-              Cell::Of(ToDatum(group.cofactors))});
+    const Group group = result.Take(g);
+    all = CombineRows(std::move(all), Sign::kPlus, group.cofactors.rows);
+    rows.Add({Cell::Of(keys.Write(group)), Cell::Of(ToDatum(group.cofactors))});
   }
+  NoteDroppedRows(all);
   return 0;
 }
 

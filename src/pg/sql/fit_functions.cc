@@ -25,9 +25,9 @@ Model FitRobustly(const FitRequest& request, const FitOptions& options, const st
   const Statement statement = ParseStatement(request.arguments.Text("source"));
   WithJob(statement, request.options, [&](CofactorJob& job) {
     job.MakeRepeatable();
-    std::vector<Group> groups = job.SumAll();
-    NoteLineage(statement.query, groups);
-    FitProblem problem = request.FromSums(std::move(groups.front().cofactors));
+    CofactorMatrix sums = job.SumAll().Take(0).cofactors;
+    NoteLineage(TraceOutputs(statement.query), sums);
+    FitProblem problem = request.FromSums(std::move(sums));
     std::optional<size_t> cluster;
     if (job.request.cluster) cluster = job.source.split().places[*job.request.cluster].position;
     Apply(Fit(problem.matrix, options, problem.design), job,

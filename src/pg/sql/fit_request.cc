@@ -81,8 +81,7 @@ FitRequest::FitRequest(FunctionCallInfo call)
 
 FitProblem FitRequest::Read() const {
   if (!is_matrix) {
-    return FromSums(
-        std::move(ComputeCofactors(arguments.Text("source"), options).groups.front().cofactors));
+    return FromSums(ComputeCofactors(arguments.Text("source"), options).Take(0).cofactors);
   }
   FitProblem problem{FromDatum<CofactorMatrix>(arguments.Get("source"))};
   CheckAgainstMatrix(problem.matrix, options, ReadFolds(arguments));

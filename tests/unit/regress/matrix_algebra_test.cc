@@ -9,7 +9,7 @@ namespace ufl {
 namespace {
 
 CofactorMatrix Of(const std::vector<double>& numbers, const std::vector<double>& levels) {
-  return OneTable({numbers, levels}, {false, true}).Sum({.precise = true}).groups.front().cofactors;
+  return OneTable({numbers, levels}, {false, true}).Sum({.precise = true}).groups.Take(0).cofactors;
 }
 
 CofactorMatrix Apply(const CofactorMatrix& a, Sign sign, const CofactorMatrix& b) {

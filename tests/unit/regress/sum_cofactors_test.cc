@@ -104,9 +104,9 @@ TEST(SumCofactors, EqualsTheFlatJoinWithAnyCare) {
     TestJoin join = RandomJoin(random);
     FlatSums flat{join};
     flat.Extend({});
-    ExpectSame(join.Sum({}).groups.front().cofactors, flat, 1e-12);
-    ExpectSame(join.Sum({.precise = true}).groups.front().cofactors, flat, 1e-26);
-    ExpectSame(join.Sum({.reduced = true}).groups.front().cofactors, flat, 1e-12);
+    ExpectSame(join.Sum({}).groups.Take(0).cofactors, flat, 1e-12);
+    ExpectSame(join.Sum({.precise = true}).groups.Take(0).cofactors, flat, 1e-26);
+    ExpectSame(join.Sum({.reduced = true}).groups.Take(0).cofactors, flat, 1e-12);
   }
 }
 
@@ -135,8 +135,8 @@ TestJoin Star(size_t facts, const std::vector<double>& first,
 
 TEST(SumCofactors, PlainDoublesDoNotDriftWhenFewKeysTakeAllRows) {
   TestJoin join = Star(2000000, {0, 0.3}, {0, 1});
-  const CofactorMatrix fast = join.Sum({}).groups.front().cofactors;
-  const CofactorMatrix precise = join.Sum({.precise = true}).groups.front().cofactors;
+  const CofactorMatrix fast = join.Sum({}).groups.Take(0).cofactors;
+  const CofactorMatrix precise = join.Sum({.precise = true}).groups.Take(0).cofactors;
   for (size_t i = 0; i < fast.sums.cells().size(); ++i) {
     EXPECT_NEAR(fast.sums.cells()[i].hi / precise.sums.cells()[i].hi, 1, 3e-15) << i;
   }

@@ -16,10 +16,10 @@ inline constexpr auto kNameByCode = [](Place /*place*/, uint32_t code) {
 };
 
 inline constexpr auto kOrderAsText = [](const Column& /*column*/,
-                                        std::span<const std::string> levels) {
-  const std::set<std::string> sorted(levels.begin(), levels.end());
+                                        std::span<const std::string_view> levels) {
+  const std::set<std::string_view> sorted(levels.begin(), levels.end());
   std::vector<size_t> ranks;
-  for (const std::string& level : levels)
+  for (const std::string_view level : levels)
     ranks.push_back(std::distance(sorted.begin(), sorted.find(level)));
   return ranks;
 };
@@ -51,7 +51,7 @@ struct TestJoin {
   }
 
   [[nodiscard]] CofactorMatrix SumWithCare() {
-    return SumWithEnoughCare({}, [&](Care care) { return Sum(care); }).front().cofactors;
+    return SumWithEnoughCare({}, [&](Care care) { return Sum(care); }).Take(0).cofactors;
   }
 };
 

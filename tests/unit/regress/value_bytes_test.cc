@@ -30,7 +30,9 @@ TEST(StoredBytes, AreCheckedEvenUnderTheRightHash) {
   Format<CofactorMatrix>::Seal(bytes);
   EXPECT_THROW((void)Format<CofactorMatrix>::FromBytes(bytes), Error);
   matrix.terms.back().feature = 99;
-  bytes = Format<Attempt>::ToBytes({{{.cofactors = matrix}}});
+  Attempt attempt;
+  attempt.groups.Add({.cofactors = matrix});
+  bytes = Format<Attempt>::ToBytes(attempt);
   EXPECT_THROW((void)Format<Attempt>::FromBytes(bytes), Error);
 }
 

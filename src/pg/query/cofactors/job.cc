@@ -8,7 +8,6 @@
 #include "pg/query/cofactors/fold_row.h"
 #include "pg/query/cofactors/parallel.h"
 #include "pg/query/cofactors/sql/sum_in_sql.h"
-#include "pg/query/lineage.h"
 #include "pg/query/shards/sums.h"
 
 namespace ufl::pg {
@@ -49,17 +48,16 @@ ShardSums* CofactorJob::Shards() {
 Attempt CofactorJob::SumOnce(Care care) {
   care.reduced |= MustReduce();
   Attempt attempt = view ? Sum(care) : Shards() ? Shards()->Sum(care) : SumWithWorkers(*this, care);
-  attempt.groups =
-      MergeGroups(std::move(attempt.groups), request.group_columns, kLevelOrder, spec.max_terms);
+  attempt.groups.Merge(request.group_columns, kLevelOrder, spec.max_terms);
   return attempt;
 }
 
-std::vector<Group> CofactorJob::SumAll() {
+Groups CofactorJob::SumAll() {
   double input_rows = Shards() ? Shards()->rows() : 0;
   for (const JoinNode& node : source.tree()) input_rows += source.Estimates(node.input).plan_rows;
   const Care first{.precise = options.precise || NeedsPrecision(spec, input_rows),
                    .reduced = MustReduce()};
-  std::vector<Group> groups = SumWithEnoughCare(first, [&](Care care) { return SumOnce(care); });
+  Groups groups = SumWithEnoughCare(first, [&](Care care) { return SumOnce(care); });
   folds_are_lumpy =
       !options.fold_row.empty() && AreLumpy(groups, options.features.label.has_value());
   return groups;
@@ -101,6 +99,12 @@ void RefuseInSql(const CofactorOptions& options, const std::string& option) {
               "Use the default method, or 'materialized'.");
 }
 
+Group SourceCofactors::Take(size_t index) {
+  Group group = groups.Take(index);
+  NoteLineage(outputs, group.cofactors);
+  return group;
+}
+
 SourceCofactors ComputeCofactors(const std::string& source, const CofactorOptions& options) {
   const ScratchContext scratch;
   const Statement statement = ParseStatement(source);
@@ -115,7 +119,7 @@ SourceCofactors ComputeCofactors(const std::string& source, const CofactorOption
       result = {job.request.group_columns, job.SumAll()};
     });
   }
-  NoteLineage(statement.query, result.groups);
+  result.outputs = TraceOutputs(statement.query);
   return result;
 }
 

@@ -11,12 +11,17 @@
 #include "core/regress/sum_cofactors.h"
 #include "pg/query/cofactors/request.h"
 #include "pg/query/factorized_source.h"
+#include "pg/query/lineage.h"
 
 namespace ufl::pg {
 
 struct SourceCofactors {
+  // Once for each group, which comes with its lineage.
+  [[nodiscard]] Group Take(size_t index);
+
   std::vector<Column> group_columns;
-  std::vector<Group> groups;  // In the order of their keys. Without group_by, exactly one.
+  Groups groups;  // In the order of their keys. Without group_by, exactly one.
+  std::vector<Lineage> outputs;
 };
 
 [[nodiscard]] SourceCofactors ComputeCofactors(const std::string& source,
@@ -38,7 +43,7 @@ class CofactorJob {
   // Over all rows, with shards and workers where they pay.
   [[nodiscard]] Attempt SumOnce(Care care);
   // The same, as often as the digits need.
-  [[nodiscard]] std::vector<Group> SumAll();
+  [[nodiscard]] Groups SumAll();
   // After the last sum, unless an error ends the call.
   void Close();
 

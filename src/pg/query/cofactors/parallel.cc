@@ -98,7 +98,7 @@ std::string Work(const char* packed, pg_atomic_uint64* next_blocks) {
 
 void AddShare(Attempt share, Attempt& all) {
   all.shift_strays |= share.shift_strays;
-  std::ranges::move(share.groups, std::back_inserter(all.groups));
+  all.groups.Append(std::move(share.groups));
 }
 
 Attempt SumWithWorkers(CofactorJob& job, Care care) {

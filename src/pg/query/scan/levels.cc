@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
+#include "core/base/array.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
 #include "pg/query/scan/decimal.h"
@@ -14,6 +14,7 @@ extern "C" {
 #include <mb/pg_wchar.h>
 #include <utils/guc.h>
 #include <utils/regproc.h>
+#include <utils/sortsupport.h>
 #include <utils/syscache.h>
 #include <utils/typcache.h>
 }
@@ -26,10 +27,10 @@ namespace {
 // Reading a level of an array or a row could run the checks of a domain, which are somebody's code.
 bool CanBeLevel(Oid type) {
   const TypeCacheEntry* entry =
-      lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_CMP_PROC_FINFO);
+      lookup_type_cache(type, TYPECACHE_EQ_OPR | TYPECACHE_LT_OPR | TYPECACHE_CMP_PROC_FINFO);
   return (entry->typtype == TYPTYPE_ENUM ||
           (entry->typtype == TYPTYPE_BASE && !type_is_array(type))) &&
-         OidIsValid(entry->eq_opr) && OidIsValid(entry->cmp_proc) &&
+         OidIsValid(entry->eq_opr) && OidIsValid(entry->lt_opr) && OidIsValid(entry->cmp_proc) &&
          op_hashjoinable(entry->eq_opr, type);
 }
 
@@ -85,7 +86,8 @@ char* PortableText(Oid type, Datum value) {
   Oid output = InvalidOid;
   bool is_varlena = false;
   getTypeOutputInfo(type, &output, &is_varlena);
-  if (type == TEXTOID || type == VARCHAROID || type == INT4OID)
+  if (type == TEXTOID || type == VARCHAROID || type == INT2OID || type == INT4OID ||
+      type == INT8OID || type == NUMERICOID || type == UUIDOID)
     return OidOutputFunctionCall(output, value);
   if (type == BOOLOID) return pstrdup(DatumGetBool(value) ? "true" : "false");
   if (type == BPCHAROID) return TextDatumGetCString(DirectFunctionCall1(rtrim1, value));
@@ -93,6 +95,32 @@ char* PortableText(Oid type, Datum value) {
   char* text = OidOutputFunctionCall(output, value);
   AtEOXact_GUC(true, nesting);
   return text;
+}
+
+struct NumberedValue {
+  Datum value;
+  size_t number;
+};
+
+void ReadLevels(Oid type, std::span<const std::string_view> levels, NumberedValue* values) {
+  Oid function = InvalidOid;
+  Oid parameter = InvalidOid;
+  FmgrInfo input;
+  getTypeInputInfo(type, &function, &parameter);
+  fmgr_info(function, &input);
+  for (size_t i = 0; i < levels.size(); ++i) {
+    CHECK_FOR_INTERRUPTS();
+    char* text = pnstrdup(levels[i].data(), levels[i].size());
+    values[i] = {InputFunctionCall(&input, text, parameter, -1), i};
+    pfree(text);
+  }
+}
+
+int CompareValues(const void* a, const void* b, void* order) {
+  CHECK_FOR_INTERRUPTS();
+  return ApplySortComparator(static_cast<const NumberedValue*>(a)->value, false,
+                             static_cast<const NumberedValue*>(b)->value, false,
+                             As<SortSupportData>(order));
 }
 
 Oid Require(Oid (*find)(const char*), const char* what, const std::string& name,
@@ -167,27 +195,22 @@ Datum LevelValue(Oid type, const std::string& level) {
   });
 }
 
-std::vector<size_t> RankLevels(const Column& column, std::span<const std::string> levels) {
+std::vector<size_t> RankLevels(const Column& column, std::span<const std::string_view> levels) {
   const ScratchContext scratch;
   const Oid type = TypeOfLevels(column);
-  const Oid collation = CollationOfLevels(column);
-  FmgrInfo* function =
-      Call([&] { return &lookup_type_cache(type, TYPECACHE_CMP_PROC_FINFO)->cmp_proc_finfo; });
-  std::vector<Datum> values;
-  for (const std::string& level : levels) values.push_back(LevelValue(type, level));
-  const auto less = [&](size_t a, size_t b) {
-    return Call([&] {
-      CHECK_FOR_INTERRUPTS();
-      return DatumGetInt32(FunctionCall2Coll(function, collation, values[a], values[b])) < 0;
-    });
-  };
-
-  std::vector<size_t> sorted(levels.size());
-  std::iota(sorted.begin(), sorted.end(), 0);
-  std::ranges::stable_sort(sorted, less);
+  SortSupportData order{.ssup_cxt = CurrentMemoryContext,
+                        .ssup_collation = CollationOfLevels(column)};
+  Array<NumberedValue> values(levels.size());
   std::vector<size_t> ranks(levels.size());
-  for (size_t i = 1; i < sorted.size(); ++i)
-    ranks[sorted[i]] = ranks[sorted[i - 1]] + (less(sorted[i - 1], sorted[i]) ? 1 : 0);
+  Call([&] {
+    ReadLevels(type, levels, values.data());
+    PrepareSortSupportFromOrderingOp(lookup_type_cache(type, TYPECACHE_LT_OPR)->lt_opr, &order);
+    qsort_arg(values.data(), values.size(), sizeof(NumberedValue), CompareValues, &order);
+    for (size_t i = 1, rank = 0; i < values.size(); ++i) {
+      rank += CompareValues(&values[i - 1], &values[i], &order) < 0 ? 1 : 0;
+      ranks[values[i].number] = rank;
+    }
+  });
   return ranks;
 }
 

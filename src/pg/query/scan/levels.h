@@ -25,7 +25,7 @@ namespace ufl::pg {
 [[nodiscard]] Column CategoricalColumn(const std::string& name, Oid type, Oid collation);
 
 [[nodiscard]] std::vector<size_t> RankLevels(const Column& column,
-                                             std::span<const std::string> levels);
+                                             std::span<const std::string_view> levels);
 
 // As a LevelOrder.
 inline constexpr auto kLevelOrder = &RankLevels;

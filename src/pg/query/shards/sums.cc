@@ -81,12 +81,15 @@ Attempt ShardSums::Read(const Answer& answer, const Shard& shard) const {
     RefuseAnswer(shard);
   }
   if (job_.spec.group_by.empty() && share.groups.size() != 1) RefuseAnswer(shard);
-  for (Group& group : share.groups) {
+  Attempt ours{.shift_strays = share.shift_strays};
+  for (size_t g = 0; g < share.groups.size(); ++g) {
+    Group group = share.groups.Take(g);
     if (group.key.size() != job_.spec.group_by.size() || !HasShape(group.cofactors, job_.spec))
       RefuseAnswer(shard);
     Reorder(group.cofactors, job_.spec);
+    ours.groups.Add(std::move(group));
   }
-  return share;
+  return ours;
 }
 
 Attempt ShardSums::Sum(Care care) {

@@ -173,7 +173,7 @@ class GroupReader {
   std::map<int64_t, Linear> linear_;
 };
 
-std::vector<Group> Run(const std::string& text, const CofactorRequest& request) {
+Groups Run(const std::string& text, const CofactorRequest& request) {
   // The planner can only guess at the steps' sizes, and would compile each of their expressions.
   const int nesting = Call([] {
     const int level = NewGUCNestLevel();
@@ -181,7 +181,7 @@ std::vector<Group> Run(const std::string& text, const CofactorRequest& request) 
     return level;
   });
   const Statement statement = ParseGenerated(text);
-  std::vector<Group> groups;
+  Groups groups;
   std::optional<GroupReader> reader;
   int64_t group_id = 0;
   Execute(Plan(statement.query, statement.text, 0), statement.text, nullptr,
@@ -189,23 +189,23 @@ std::vector<Group> Run(const std::string& text, const CofactorRequest& request) 
             Call([&] { slot_getallattrs(slot); });
             const SumRow row{slot};
             if (!reader || DatumGetInt64(row[SumColumn::kGroupId]) != group_id) {
-              if (reader) groups.push_back(reader->Finish());
+              if (reader) groups.Add(reader->Finish());
               reader.emplace(request, row.TextsOf(SumColumn::kGroupKey));
               group_id = DatumGetInt64(row[SumColumn::kGroupId]);
             }
             reader->Read(row);
           });
   if (!reader && request.group_columns.empty()) reader.emplace(request);
-  if (reader) groups.push_back(reader->Finish());
+  if (reader) groups.Add(reader->Finish());
   Call([&] { AtEOXact_GUC(true, nesting); });
   return groups;
 }
 
 }  // namespace
 
-std::vector<Group> SumInSql(const Statement& statement, const CofactorRequest& request) {
+Groups SumInSql(const Statement& statement, const CofactorRequest& request) {
   const CofactorQuery query = WriteCofactorQuery(statement, request);
-  std::vector<Group> groups;
+  Groups groups;
   try {
     InSubtransaction([&] { groups = Run(query.text, request); });
   } catch (const ServerError& error) {

@@ -1,8 +1,7 @@
 #pragma once
 
-#include <vector>
-
 #include "core/regress/cofactor_spec.h"
+#include "core/regress/groups.h"
 #include "pg/query/cofactors/request.h"
 #include "pg/query/statement.h"
 
@@ -10,7 +9,6 @@ namespace ufl::pg {
 
 // Runs the source's cofactor query under the active snapshot, and makes matrices of its rows.
 // The groups come in the order of their keys. This throws, and never longjmps.
-[[nodiscard]] std::vector<Group> SumInSql(const Statement& statement,
-                                          const CofactorRequest& request);
+[[nodiscard]] Groups SumInSql(const Statement& statement, const CofactorRequest& request);
 
 }  // namespace ufl::pg
