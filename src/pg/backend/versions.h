@@ -262,6 +262,21 @@ inline void CountScannedRows(Relation table, int64 rows) {
   table->pgstat_info->UFL_SINCE_16(counts.tuples_returned, t_counts.t_tuples_returned) += rows;
 }
 
+// Pins a shared buffer if it holds that block, and counts the hit as an ordinary read does.
+inline bool PinIfThere(Relation table, BlockNumber block, Buffer buffer) {
+  if (!ReadRecentBuffer(UFL_SINCE_16(table->rd_locator, table->rd_node), MAIN_FORKNUM, block,
+                        buffer))
+    return false;
+  pgstat_count_buffer_read(table);
+  pgstat_count_buffer_hit(table);
+#if PG_VERSION_NUM >= 180000
+  pgstat_count_io_op(IOOBJECT_RELATION, IOCONTEXT_NORMAL, IOOP_HIT, 1, 0);
+#elif PG_VERSION_NUM >= 160000
+  pgstat_count_io_op(IOOBJECT_RELATION, IOCONTEXT_NORMAL, IOOP_HIT);
+#endif
+  return true;
+}
+
 // From 1 to pgstat_fetch_stat_numbackends().
 inline const LocalPgBackendStatus* BackendAt(int position) {
   return UFL_SINCE_16(pgstat_get_local_beentry_by_index, pgstat_fetch_stat_local_beentry)(position);

@@ -80,10 +80,6 @@ bool PageReader::CanEvaluate(List* expressions) {
          !contain_volatile_functions(As<Node>(expressions));
 }
 
-Buffer PageReader::Pin(BlockNumber block) {
-  return ReadBufferExtended(relation_, MAIN_FORKNUM, block, RBM_NORMAL, strategy_);
-}
-
 // A pin is enough to keep the tuples in place; the lock is for judging their visibility.
 void PageReader::AddVisibleTuples(Buffer buffer, BlockNumber block) {
   heap_page_prune_opt(relation_, buffer);

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <span>
 
+#include "pg/query/scan/buffer_run.h"
 #include "pg/query/scan/row_evaluator.h"
 #include "pg/query/scan/tuple_batch.h"
 
@@ -41,7 +42,7 @@ class PageReader {
   // The server tracks eight pins cheaply, and the ring of buffers must keep turning.
   static constexpr size_t kPagesPerBatch = 7;
 
-  Buffer Pin(BlockNumber block);
+  Buffer Pin(BlockNumber block) { return run_.Pin(relation_, block, strategy_); }
   void AddVisibleTuples(Buffer buffer, BlockNumber block);
   size_t Filter(std::span<DatumColumn> columns, size_t size);
   void ReleaseBatch();
@@ -50,6 +51,7 @@ class PageReader {
   Snapshot snapshot_;
   BlockNumber blocks_;
   BufferAccessStrategy strategy_ = nullptr;
+  BufferRun run_;
   MemoryContext batch_context_;
   TupleBatch* tuples_;
   RowEvaluator* filter_ = nullptr;
