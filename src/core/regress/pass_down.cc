@@ -24,13 +24,6 @@ struct DownMessage {
 // Up to so many slots stay near enough for the kernels' own prefetching.
 constexpr size_t kCachedSlots = 1 << 17;
 
-// Where a batch's rows will be summed for one child.
-struct SlotTable {
-  RowView sums;
-  size_t key_count;
-  const uint32_t* keys;
-};
-
 // One row of the batch in one of its groups.
 struct Use {
   uint32_t group;
@@ -116,33 +109,38 @@ class DownVisitor final : public JoinVisitor {
     state_.sums.group(group).input_rows[state_.tree[node].input] += static_cast<int64_t>(rows);
   }
 
-  // Where a group's slots begin, so that keys can stand for them.
-  [[nodiscard]] size_t FirstSlot(size_t node, uint32_t group) const {
-    return grouped_ ? 0 : (group - 1) * state_.walk.key_count(node);
+  // A group's slots, such that keys can stand for them. The folds of a key lie together.
+  [[nodiscard]] RowView SlotsOf(size_t node, uint32_t group) const {
+    const RowView all = outside_[node].means.view();
+    return grouped_ ? all : all.From(group - 1).EveryNth(state_.spec.folds);
   }
 
   // Leaves each fold's rows in `picks_`, a batch's size apart, and returns where they end. Sorting
-  // leaves the memory idle, so it also fetches the slots that the rows will be added to.
+  // leaves the memory idle, so it also fetches the rows' slots of the child that has the most.
   std::array<uint32_t*, kMostFolds> SortByFold(const JoinedRows& joined) {
     const size_t size = state_.counts.size();
     const std::span<const uint32_t> folds = state_.reader.ReadFolds(size);
     std::array<uint32_t*, kMostFolds> ends{};
     picks_.resize(state_.spec.folds * size);
     for (size_t fold = 0; fold < state_.spec.folds; ++fold) ends[fold] = &picks_[fold * size];
-    slot_tables_.clear();
-    for (size_t c = 0; c < joined.child_keys.size(); ++c) {
-      const size_t child = state_.tree[0].children[c];
-      if (outside_[child].means.rows() < kCachedSlots) continue;
-      slot_tables_.push_back({outside_[child].means.view(), state_.walk.key_count(child),
-                              joined.child_keys[c].data()});
-    }
-    const std::span<const SlotTable> tables = slot_tables_;
-    for (const uint32_t row : state_.counts.NonzeroRows()) {
-      const uint32_t fold = folds[row];
-      *ends[fold]++ = row;
-#pragma GCC unroll 1
-      for (const SlotTable& table : tables)
-        __builtin_prefetch(table.sums.From(fold * table.key_count + table.keys[row]).low, 1, 2);
+    const auto sort = [&](auto fetch) {
+      for (const uint32_t row : state_.counts.NonzeroRows()) {
+        const uint32_t fold = folds[row];
+        *ends[fold]++ = row;
+        fetch(row, fold);
+      }
+    };
+    const std::vector<size_t>& children = state_.tree[0].children;
+    const auto largest = std::ranges::max_element(
+        children, {}, [&](size_t child) { return outside_[child].means.rows(); });
+    if (largest == children.end() || outside_[*largest].means.rows() < kCachedSlots) {
+      sort([](uint32_t, uint32_t) {});
+    } else {
+      sort([sums = SlotsOf(*largest, 1),
+            keys = joined.child_keys[largest - children.begin()].data()](uint32_t row,
+                                                                         uint32_t fold) {
+        __builtin_prefetch(sums.From(keys[row]).low + fold * sums.width, 1, 2);
+      });
     }
     return ends;
   }
@@ -178,9 +176,8 @@ class DownVisitor final : public JoinVisitor {
     const bool own_columns_last = state_.layout.nodes[node].begin > kLanes;
     bool had_all = false;
     for (uint32_t group = 1; group <= state_.spec.folds; ++group) {
-      const RowView sums = outside_[node].means.view().From(FirstSlot(node, group));
-      const RowView next_fold =
-          sums.From(group < state_.spec.folds ? state_.walk.key_count(node) : 0);
+      const RowView sums = SlotsOf(node, group);
+      const RowView next_fold = SlotsOf(node, std::min<size_t>(group + 1, state_.spec.folds));
       size_t size = 0;
       for (const uint32_t row : rows) {
         const uint32_t key = joined.keys[row];
@@ -261,8 +258,7 @@ class DownVisitor final : public JoinVisitor {
   // Also scales the weights from the subtree to the whole join.
   void WriteRows(size_t node, uint32_t group, std::span<const uint32_t> slots, bool is_written) {
     const NodeLayout& layout = state_.layout.nodes[node];
-    const size_t first_slot = FirstSlot(node, group);
-    const RowView outside = outside_[node].means.view().From(first_slot);
+    const RowView outside = SlotsOf(node, group);
     const auto write_outside = [&](size_t from, size_t to) {
       if (keeps_sums_) {
         RowKernels<Scalar>::GatherScaled(outside, from, slots, inverses_.data(), to - from,
@@ -317,7 +313,7 @@ class DownVisitor final : public JoinVisitor {
       slots = child_slots_;
     }
     RowKernels<Scalar>::Scatter(state_.row.view(), state_.weights.data(), slots,
-                                outside.means.view().From(FirstSlot(child, group)), state_.dice);
+                                SlotsOf(child, group), state_.dice);
   }
 
   PassState<Scalar>& state_;
@@ -330,7 +326,6 @@ class DownVisitor final : public JoinVisitor {
   SparseProducts<Scalar> sparse_;
   std::vector<uint32_t> groups_;
   std::vector<Use> uses_;
-  std::vector<SlotTable> slot_tables_;
   std::vector<uint32_t> picks_;
   std::vector<uint32_t> picked_;  // By row: whether in any fold.
   std::vector<uint32_t> slots_;

@@ -73,7 +73,7 @@ void RowKernels<Scalar>::Scatter(RowView rows, const Scalar* weights,
                                  std::span<const uint32_t> keys, RowView sums, Dice& dice) {
   WithSmallConstant(sums.width / kLanes, [&](auto packets) {
     Vectorized([=] {
-      const RowView target{sums.high, sums.low, packets * kLanes};
+      const RowView target{sums.high, sums.low, packets * kLanes, sums.stride};
       const auto prefetch = [&](size_t r) {
         const RowView row = target.From(keys[r]);
         for (size_t p = 0; p < packets; p += 2) {

@@ -19,14 +19,16 @@ struct RowView {
   double* high;
   double* low;
   size_t width;  // A multiple of kLanes.
+  size_t stride = width;
 
   [[nodiscard]] RowView From(size_t row) const {
-    return {high + row * width, low + row * width, width};
+    return {high + row * stride, low + row * stride, width, stride};
   }
+  [[nodiscard]] RowView EveryNth(size_t n) const { return {high, low, width, n * stride}; }
 
   template <class Scalar>
   [[nodiscard]] Scalar At(size_t row, size_t column) const {
-    const size_t at = row * width + column;
+    const size_t at = row * stride + column;
     if constexpr (kIsDoubled<Scalar>) {
       return {high[at], low[at]};
     } else {
@@ -43,12 +45,12 @@ struct RowView {
     }
   }
 
-  void Store(size_t row, size_t column, double x) const { high[row * width + column] = x; }
+  void Store(size_t row, size_t column, double x) const { high[row * stride + column] = x; }
   void Store(size_t row, size_t column, Lanes x) const { *Unaligned(high, row, column) = x; }
   template <class T>
   void Store(size_t row, size_t column, Doubled<T> x) const {
     Store(row, column, x.hi);
-    RowView{low, nullptr, width}.Store(row, column, x.lo);
+    RowView{low, nullptr, width, stride}.Store(row, column, x.lo);
   }
 
   // Adds in plain double, to the low part. Normalize() must come every so often.
@@ -69,7 +71,7 @@ struct RowView {
   // Unlike memcpy, these accesses tell the compiler that only doubles change.
   using LooseLanes __attribute__((aligned(alignof(double)))) = Lanes;
   [[nodiscard]] LooseLanes* Unaligned(double* plane, size_t row, size_t column) const {
-    return reinterpret_cast<LooseLanes*>(plane + row * width + column);
+    return reinterpret_cast<LooseLanes*>(plane + row * stride + column);
   }
 };
 
