@@ -39,6 +39,30 @@ def test_repeatable_read_keeps_its_snapshot(db, connect):
     assert rows_and_sum(db, "facts") == (1000, 500_500)
 
 
+def test_neighbours_of_other_transactions_are_each_judged(db, connect):
+    db.run(FACTS, 10)
+    db.run("BEGIN ISOLATION LEVEL REPEATABLE READ; SELECT 1")
+    other = connect()
+    other.run("INSERT INTO facts TABLE facts")
+    other.run("DELETE FROM facts WHERE x = 3")
+    other.run("BEGIN; INSERT INTO facts TABLE facts; ROLLBACK")
+    db.run("INSERT INTO facts VALUES (100, 0), (200, 0); DELETE FROM facts WHERE x IN (5, 200)")
+    for _ in range(2):  # The first scan leaves hints on the rows.
+        assert rows_and_sum(other, "facts") == (18, 104)
+        assert rows_and_sum(db, "facts") == (10, 150)
+
+
+def test_a_cached_table_is_read_from_its_own_buffers_and_each_hit_counts(db):
+    db.run("CREATE TABLE facts (x int); CREATE TABLE decoy (x int)")
+    for table, x in [("facts", 1), ("decoy", -1)] * 5:
+        db.run(f"INSERT INTO {table} SELECT {x} FROM generate_series(1, 2000)")
+    hits = "SELECT pg_stat_get_xact_blocks_hit('facts'::regclass)"
+    db.run("BEGIN")
+    before = db.value(hits)
+    assert rows_and_sum(db, "facts") == (10_000, 10_000)
+    assert db.value(hits) - before == db.value("SELECT pg_relation_size('facts') / 8192")
+
+
 def test_serializable_fits_conflict_with_each_others_writes(db, connect):
     db.run(FACTS, 1000)
     db.run("VACUUM facts")
