@@ -42,15 +42,16 @@ class Run:
     def database(self, case: str) -> Iterator[Database]:
         """An empty database with the extension, in which a failure ends only this case."""
         print(case, file=sys.stderr)
-        with self.report.catching_failure(case), closing(Session("postgres")) as admin:
+        with closing(Session("postgres")) as admin:
             admin.run("DROP DATABASE IF EXISTS bench WITH (FORCE)")
             admin.run("CREATE DATABASE bench")
             admin.run("ALTER DATABASE bench SET client_min_messages = warning")
             for name, _, value in (setting.partition("=") for setting in self.options.set):
                 admin.run(f"ALTER DATABASE bench SET {name} = {literal(value)}")
-            with closing(Database("bench")) as db:
-                db.run("CREATE EXTENSION ufl_qa")
-                db.use_workers(0)
+        with closing(Database("bench")) as db:
+            db.run("CREATE EXTENSION ufl_qa")
+            db.use_workers(0)
+            with self.report.catching_failure(case):
                 yield db
                 if self.options.psql:
                     db.open_prompt()

@@ -5,7 +5,7 @@ import statistics
 from contextlib import closing
 
 from bench.database import Database, run_program
-from bench.filters import added_seconds, around_rows, judge, plan_both_ways
+from bench.filters import around_rows, judge
 from bench.report import Figure, Row
 from bench.run import Run
 
@@ -40,6 +40,24 @@ def measure_first_query(run: Run, db: Database, case: str, queries: list[str]) -
     )
 
 
+def measure_look_up(run: Run, db: Database) -> None:
+    """Beside that copy, in a session of its own: `ufl_qa.enable = off` still reads the marker."""
+    keys = run.scaled(2000, 20)
+    loop = """DO $$BEGIN FOR key IN 1..%s LOOP
+                EXECUTE 'EXPLAIN SELECT * FROM %s WHERE id = ' || key;
+              END LOOP; END$$"""
+    with closing(Database(db.name)) as stock:
+        stock.use_workers(0)
+        added = [
+            db.timed(loop % (keys, "orders"))[0] - stock.timed(loop % (keys, "plain"))[0]
+            for _ in range(5 * run.options.runs)
+        ]
+    median = Figure(1e6 * statistics.median(added) / keys, "µs")
+    run.report.add(
+        Row("A key look-up, planning time added", "a fixed limit", median, Figure(2, "µs"), 1)
+    )
+
+
 def measure_orders(run: Run) -> None:
     with run.database("Orders") as db:
         rows = run.scaled(300_000)
@@ -49,40 +67,38 @@ def measure_orders(run: Run) -> None:
         workload = around_rows(db, "orders", COLUMNS, run.scaled(1000, least=20))
         measure_learning(run, db, case, "orders")
         judge(run, db, case, workload, {50: None, 95: None, 99: None})
-        look_ups = [f"SELECT * FROM orders WHERE id = {key}" for key in range(run.scaled(5000, 20))]
-        added = Figure(1e6 * statistics.median(added_seconds(*plan_both_ways(db, look_ups))), "µs")
-        run.report.add(
-            Row("A key look-up, planning time added", "a fixed limit", added, Figure(2, "µs"), 1)
-        )
         measure_first_query(run, db, case, workload.queries())
+        measure_look_up(run, db)
         db.run(f"INSERT INTO orders SELECT -id, {', '.join(COLUMNS)} FROM orders WHERE id % 10 = 0")
         measure_first_query(run, db, "Those and a tenth more", workload.queries())
 
 
 def measure_pgbench(run: Run) -> None:
-    def latency(db: Database) -> float:
-        command = (
-            "pgbench",
-            "--select-only",
-            "--no-vacuum",
-            f"--transactions={run.scaled(20_000, 50)}",
-        )
-        report = run_program(*command, env=db.environment)
-        return 1 / float(re.findall(r"tps = ([\d.]+)", report)[0])
+    """Two copies take turns at being learned, in short rounds, for the machine's speed drifts."""
+
+    def pgbench(db: Database, schema: str, *arguments: str) -> str:
+        environment = {**db.environment, "PGOPTIONS": f"-c search_path={schema}"}
+        return run_program("pgbench", *arguments, env=environment)
+
+    def latency(db: Database, schema: str) -> float:
+        length = f"--transactions={run.scaled(10_000, 50)}"
+        report = pgbench(db, schema, "--select-only", "--no-vacuum", length)
+        return 1e6 / float(re.findall(r"tps = ([\d.]+)", report)[0])
 
     with run.database("pgbench") as db:
-        run_program("pgbench", "--initialize", f"--scale={run.scaled(10, 1)}", env=db.environment)
+        for schema in "ab":
+            db.run(f"CREATE SCHEMA {schema}")
+            pgbench(db, schema, "--initialize", f"--scale={run.scaled(10, 1)}")
         rounds = []
-        for _ in range(run.options.runs):
-            db.run("SELECT ufl_qa.learn('pgbench_accounts')")
-            learned = latency(db)
-            db.run("SELECT ufl_qa.forget()")
-            rounds.append((learned, latency(db)))
-        ours, stock = (
-            Figure(1e6 * statistics.median(each), "µs") for each in zip(*rounds, strict=True)
-        )
+        for learned, plain in (("a", "b"), ("b", "a")):
+            db.run(f"SELECT ufl_qa.forget(); SELECT ufl_qa.learn('{learned}.pgbench_accounts')")
+            rounds += [
+                (latency(db, learned), latency(db, plain)) for _ in range(3 * run.options.runs)
+            ]
+        rounds.sort(key=lambda pair: pair[0] / pair[1])
+        ours, stock = (Figure(each, "µs") for each in rounds[len(rounds) // 2])
         run.report.add(
-            Row("pgbench -S, a transaction", "tables that are not learned", ours, stock, 1.05)
+            Row("pgbench -S, the median round", "tables that are not learned", ours, stock, 1.05)
         )
 
 
