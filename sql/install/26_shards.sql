@@ -18,7 +18,7 @@ COMMENT ON FUNCTION ufl_qa.shard_rows IS 'For a coordinator: the rows that it sh
 
 CREATE FUNCTION ufl_qa.shard_sums(
   source text, options text[], precise boolean, reduced boolean, max_terms int, shipments text[]
-) RETURNS text AS 'MODULE_PATHNAME', 'ufl_qa_shard_sums' LANGUAGE c
+) RETURNS SETOF text AS 'MODULE_PATHNAME', 'ufl_qa_shard_sums' LANGUAGE c
   SET standard_conforming_strings = on SET array_nulls = on;
 COMMENT ON FUNCTION ufl_qa.shard_sums IS 'For a coordinator: the cofactors of this shard''s share of a source';
 

@@ -29,6 +29,14 @@ class Arena {
     return copy;
   }
 
+  // For a list that grows from nothing, and only by this. It has room up to the next power of two.
+  // An item is `width` values.
+  template <class T>
+  [[nodiscard]] T* RoomForOneMore(T* list, size_t size, size_t width = 1) {
+    if ((size & (size - 1)) != 0) return list;
+    return Copy(list, size * width, std::max<size_t>(2 * size, 1) * width).data();
+  }
+
   // Keeps what the other has given alive.
   void Adopt(Arena other);
 

@@ -9,12 +9,15 @@
 #include <new>
 
 #include "core/base/error.h"
+#include "core/base/interrupt.h"
 
 namespace ufl {
 namespace {
 
 constexpr size_t kCacheLine = 64;
+constexpr size_t kPage = 4096;
 constexpr size_t kHugePage = size_t{2} << 20;
+constexpr size_t kSlowToTouch = size_t{16} << 20;
 constexpr size_t kWorthReturning = size_t{64} << 20;
 
 size_t bytes_in_use = 0;
@@ -39,10 +42,24 @@ void CheckRoomFor(size_t bytes) {
 void* Allocate(size_t bytes) {
   CheckRoomFor(bytes);
   void* block = ::operator new(bytes, AlignmentFor(bytes));
+  bytes_in_use += bytes;
   // Large tables are probed at random, and their page faults would cost more than filling them.
   if (bytes >= kHugePage) madvise(block, bytes, MADV_HUGEPAGE);
-  bytes_in_use += bytes;
+  try {
+    TouchPages(block, bytes);
+  } catch (...) {
+    Release(block, bytes);
+    throw;
+  }
   return block;
+}
+
+void TouchPages(void* block, size_t bytes) {
+  if (bytes < kSlowToTouch) return;
+  for (size_t at = 0; at < bytes; at += kPage) {
+    if (at % kHugePage == 0) Poll();
+    static_cast<volatile char*>(block)[at] = 0;
+  }
 }
 
 void Release(void* block, size_t bytes) noexcept {

@@ -11,6 +11,10 @@ namespace ufl {
 void Release(void* block, size_t bytes) noexcept;
 [[nodiscard]] size_t BytesInUse();
 
+// Has the kernel supply a large new block's pages now, with polls, and not all at once in a loop
+// that has none. It writes zeros here and there. Allocate does this itself.
+void TouchPages(void* block, size_t bytes);
+
 // While it lives, counted memory may grow by at most `bytes`, and by no more than outer limits
 // allow.
 class MemoryLimit {

@@ -50,6 +50,7 @@ class Miner {
 
   void Shed() {
     for (; counts_.size() > limit_; counts_.pop()) {
+      Poll();
       found_.threshold = std::max(found_.threshold, counts_.top() + 1);
     }
   }

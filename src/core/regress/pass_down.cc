@@ -50,6 +50,7 @@ class DownVisitor final : public JoinVisitor {
       outside_[child].means =
           RowBlock(grouped_ ? 1 : state_.spec.folds * state_.walk.key_count(child),
                    state_.layout.nodes[child].outside_width);
+      outside_[child].means.TouchPages(kIsDoubled<Scalar>);
     }
   }
 

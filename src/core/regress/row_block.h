@@ -90,6 +90,12 @@ class RowBlock {
     low_.GrowTo(high_.size());
   }
 
+  // Before the first Scatter, which would meet every page at once. In double that writes low parts.
+  void TouchPages(bool high_too) const {
+    ufl::TouchPages(low_.data(), low_.size() * sizeof(double));
+    if (high_too) ufl::TouchPages(high_.data(), high_.size() * sizeof(double));
+  }
+
   [[nodiscard]] size_t rows() const { return rows_; }
   [[nodiscard]] RowView view() const { return {high_.data(), low_.data(), width_}; }
   // The value of a sum.

@@ -28,10 +28,6 @@ void RoundCounts(const CofactorMatrix& matrix, SymmetricMatrix& sums) {
   }
 }
 
-// Lists that grow have room up to the next power of two.
-bool IsFull(uint32_t size) { return (size & (size - 1)) == 0; }
-size_t RoomAfter(uint32_t size) { return std::max(2 * size, 1U); }
-
 }  // namespace
 
 RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
@@ -43,26 +39,22 @@ RunningSums::RunningSums(const CofactorSpec& spec, const PassLayout& layout)
   if (spec.group_by.empty()) group(1);
 }
 
-RowView RunningSums::NewRows(size_t rows, RowView old, size_t old_rows) {
-  const size_t width = (layout_.width + kLanes - 1) / kLanes * kLanes;
-  return {arena_.Copy(old.high, old_rows * width, rows * width).data(),
-          arena_.Copy(old.low, old_rows * width, rows * width).data(), width};
-}
-
 // With all the folds of the last one.
 void RunningSums::AddGroups(uint32_t last) {
+  const size_t width = (layout_.width + kLanes - 1) / kLanes * kLanes;
+  const auto plane = [&] { return arena_.Zeros<double>(layout_.width * width).data(); };
   while (groups_.size() < FirstFold(last) + spec_.folds - 1) {
-    groups_.Append({.dense = NewRows(layout_.width),
+    groups_.Append({.dense = {plane(), plane(), width},
+                    .sparse = {.width = width},
                     .input_rows = arena_.Zeros<int64_t>(layout_.nodes.size()).data()});
   }
 }
 
 void RunningSums::MakeRoom(GroupSums& sums, uint32_t terms) {
   for (uint32_t& size = sums.terms; size < terms; ++size) {
-    if (IsFull(size)) {
-      sums.sparse = NewRows(RoomAfter(size), sums.sparse, size);
-      sums.triangle = arena_.Copy(sums.triangle, size, RoomAfter(size)).data();
-    }
+    sums.sparse.high = arena_.RoomForOneMore(sums.sparse.high, size, sums.sparse.width);
+    sums.sparse.low = arena_.RoomForOneMore(sums.sparse.low, size, sums.sparse.width);
+    sums.triangle = arena_.RoomForOneMore(sums.triangle, size);
     sums.triangle[size] = arena_.Zeros<DoubleDouble>(size + 1).data();
   }
 }
@@ -79,7 +71,7 @@ GroupSums& RunningSums::Meet(uint32_t id, std::span<uint32_t> terms) {
     if (meeting == own_terms_.size()) {
       const uint32_t size = first.met_count++;
       own_terms_.Append(size);
-      if (IsFull(size)) first.met = arena_.Copy(first.met, size, RoomAfter(size)).data();
+      first.met = arena_.RoomForOneMore(first.met, size);
       first.met[size] = term;
     }
     term = own_terms_[meeting];

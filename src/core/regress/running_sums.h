@@ -56,7 +56,6 @@ class RunningSums {
   uint32_t AddTerm(size_t feature, uint32_t code);
   // How many sparse terms the group has met.
   [[nodiscard]] uint32_t MetCount(uint32_t id) const;
-  [[nodiscard]] RowView NewRows(size_t rows, RowView old = {}, size_t old_rows = 0);
   void MakeRoom(GroupSums& sums, uint32_t terms);
 
   [[nodiscard]] CofactorMatrix AllTerms(const FeatureReader& reader, LevelNamer name) const;

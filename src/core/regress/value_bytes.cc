@@ -12,6 +12,7 @@
 namespace ufl {
 namespace {
 
+constexpr size_t kCellsAtOnce = 1 << 16;
 constexpr size_t kVersionBytes = sizeof(kFormatVersion);
 static_assert(kVersionBytes + sizeof(XXH128_hash_t) == kStoredHeaderBytes);
 
@@ -37,7 +38,12 @@ struct Walker {
     const size_t size = Size(matrix.size());
     require(size * size <= most_bytes);
     matrix.Grow(size);
-    stream(matrix.cells().data(), matrix.cells().size_bytes());
+    for (std::span<DoubleDouble> rest = matrix.cells(); !rest.empty();) {
+      Poll();
+      const std::span<DoubleDouble> piece = rest.first(std::min(rest.size(), kCellsAtOnce));
+      stream(piece.data(), piece.size_bytes());
+      rest = rest.subspan(piece.size());
+    }
   }
 
   void operator()(bool& flag) {

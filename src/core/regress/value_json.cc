@@ -125,10 +125,23 @@ struct Writer {
     text += '}';
   }
 
+  // As text.reserve(), which would copy hundreds of megabytes without a poll.
+  void MakeRoom(size_t bytes) {
+    constexpr size_t kPiece = size_t{1} << 20;
+    if (bytes <= text.capacity()) return;
+    std::string larger;
+    larger.reserve(std::max(bytes, std::min(2 * text.size(), kMostTextBytes)));
+    for (size_t at = 0; at < text.size(); at += kPiece) {
+      Poll();
+      larger.append(text, at, kPiece);
+    }
+    text = std::move(larger);
+  }
+
   void WriteNumbers(size_t count, const auto& number) {
     constexpr size_t kLongestNumber = 25;
     constexpr size_t kRun = 4096;
-    text.reserve(std::min(text.size() + kLongestNumber * (count + kRun), kMostTextBytes));
+    MakeRoom(std::min(text.size() + kLongestNumber * (count + kRun), kMostTextBytes));
     text += '[';
     for (size_t i = 0; i < count;) {
       Separate();

@@ -20,7 +20,10 @@ class Buckets {
   template <class KeyOf, class ItemOf>
   Buckets(size_t keys, uint32_t first, size_t end, const KeyOf& key_of, const ItemOf& item_of)
       : starts_(keys + 2), items_(end - first) {
-    for (uint32_t i = first; i < end; ++i) ++starts_[key_of(i) + 2];
+    for (uint32_t i = first; i < end; ++i) {
+      if (i % (1U << 18) == 0) Poll();
+      ++starts_[key_of(i) + 2];
+    }
     std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
     for (uint32_t i = first; i < end; ++i) {
       if (i % (1U << 18) == 0) Poll();

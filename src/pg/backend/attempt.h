@@ -1,5 +1,7 @@
 #pragma once
 
+#include <new>
+
 #include "pg/backend/boundary.h"
 
 namespace ufl::pg {
@@ -13,6 +15,8 @@ inline std::optional<std::string> FailureOf(FunctionRef<void()> body) {
   } catch (const ServerError& error) {
     if (error.IsInterruption()) throw;
     return error.what();
+  } catch (const std::bad_alloc&) {
+    return "out of memory";
   } catch (const std::exception& error) {
     return error.what();
   }

@@ -42,6 +42,15 @@ HeapTuple FormRow(TupleDesc description, std::initializer_list<Cell> cells) {
   return heap_form_tuple(description, values.data(), nulls.data());
 }
 
+// So that a huge value keeps no cancel waiting.
+void CopyInPieces(std::string_view bytes, char* to) {
+  constexpr size_t kPiece = size_t{1} << 20;
+  for (size_t at = 0; at < bytes.size(); at += kPiece) {
+    if (at > 0) CHECK_FOR_INTERRUPTS();
+    bytes.copy(to + at, kPiece, at);
+  }
+}
+
 }  // namespace
 
 std::string_view BytesOf(Datum value) {
@@ -57,7 +66,19 @@ Datum TextDatum(std::string_view text) {
     throw Error(ErrorKind::kLimitExceeded, "the result is larger than the 1 GB that a value holds");
   }
   return Call([&] {
-    return PointerGetDatum(cstring_to_text_with_len(text.data(), static_cast<int>(text.size())));
+    void* value = palloc(text.size() + VARHDRSZ);
+    SET_VARSIZE(value, text.size() + VARHDRSZ);
+    CopyInPieces(text, VARDATA(value));
+    return PointerGetDatum(value);
+  });
+}
+
+Datum CStringDatum(std::string_view text) {
+  return Call([&] {
+    char* value = As<char>(palloc(text.size() + 1));
+    CopyInPieces(text, value);
+    value[text.size()] = '\0';
+    return CStringGetDatum(value);
   });
 }
 

@@ -16,6 +16,7 @@ namespace ufl::pg {
 // The bytes of a text or any other varlena, detoasted into the current memory context.
 [[nodiscard]] std::string_view BytesOf(Datum value);
 [[nodiscard]] Datum TextDatum(std::string_view text);
+[[nodiscard]] Datum CStringDatum(std::string_view text);
 [[nodiscard]] Datum TextArrayDatum(std::span<const std::string> texts);
 
 // The arguments of an SQL function, by their names in its declaration.

@@ -4,6 +4,7 @@
 #include <array>
 #include <string_view>
 
+#include "core/base/interrupt.h"
 #include "pg/backend/boundary.h"
 #include "pg/backend/values.h"
 #include "pg/catalog/access.h"
@@ -138,6 +139,7 @@ void ReplaceSection(Oid table, Section section, int64_t generation,
   });
   const std::string_view all(reinterpret_cast<const char*>(bytes.data()), bytes.size());
   for (size_t part = 0; part * kBytesPerPart < all.size(); ++part) {
+    Poll();
     const ScratchContext scratch;
     Insert(store.get(), {Int32GetDatum(static_cast<int>(section)), ObjectIdGetDatum(table),
                          Int32GetDatum(part), Int64GetDatum(generation), UInt32GetDatum(all.size()),

@@ -1,13 +1,12 @@
 #include "pg/query/column_sample.h"
 
-#include <tsl/robin_map.h>
 #include <xxhash.h>
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 #include "core/base/interrupt.h"
+#include "core/table/id_table.h"
 #include "pg/backend/boundary.h"
 #include "pg/query/btree_family.h"
 
@@ -24,14 +23,6 @@ namespace {
 // Arrays with more elements than this, in one row or in all, are no sets of items.
 constexpr int kMostElementsInRow = 10'000;
 constexpr size_t kMostElements = 4'000'000;
-// So that the small sample for which a query waits needs no rehashing.
-constexpr size_t kFirstBuckets = 512;
-
-struct HashBytes {
-  size_t operator()(std::string_view bytes) const {
-    return XXH3_64bits(bytes.data(), bytes.size());
-  }
-};
 
 struct SortItem {
   Datum value;
@@ -48,6 +39,7 @@ int CompareItems(const void* left, const void* right, void* order) {
 // Sorts all values but the first, which is NULL. May longjmp.
 void Sort(const ColumnType& type, const std::string_view* values, SortItem* items, size_t count) {
   for (uint32_t i = 0; i < count; ++i) {
+    CHECK_FOR_INTERRUPTS();
     const RestoredValue value(type, values[i + 1]);
     items[i] = {datumCopy(value.datum(), type.by_value, type.length), i + 1, false};
   }
@@ -102,9 +94,7 @@ void ColumnSample::DropValues() {
 }
 
 estimate::RankedColumn ColumnSample::NumberByBytes() const {
-  using Entry = std::pair<std::string_view, uint32_t>;
-  tsl::robin_map<std::string_view, uint32_t, HashBytes, std::equal_to<>, CountedAllocator<Entry>>
-      numbers(kFirstBuckets);
+  IdTable numbers;
   estimate::RankedColumn column{
       .values = {""}, .ranks = Vector<uint32_t>(nulls_.size()), .opaque = !type_.ordered};
   for (size_t row = 0; row < nulls_.size(); ++row) {
@@ -113,9 +103,10 @@ estimate::RankedColumn ColumnSample::NumberByBytes() const {
     std::string_view value;
     if (type_.ordered)
       value = {bytes_.data() + (row > 0 ? ends_[row - 1] : 0), bytes_.data() + ends_[row]};
-    const auto [entry, is_new] = numbers.try_emplace(value, column.values.size());
-    if (is_new) column.values.push_back(value);
-    column.ranks[row] = entry->second;
+    column.ranks[row] = numbers.Insert(
+        XXH3_64bits(value.data(), value.size()),
+        [&](uint32_t number) { return column.values[number] == value; },
+        [&] { column.values.push_back(value); });
   }
   return column;
 }
@@ -131,6 +122,7 @@ estimate::RankedColumn ColumnSample::Rank() const {
   const Vector<std::string_view> unsorted = std::exchange(column.values, {""});
   Vector<uint32_t> rank_of_number(unsorted.size());
   for (const SortItem& item : items) {
+    Poll();
     if (!item.equals_previous) column.values.push_back(unsorted[item.number]);
     rank_of_number[item.number] = column.values.size() - 1;
   }

@@ -32,11 +32,9 @@ struct ValueType {
 
   static Datum Out(FunctionCallInfo fcinfo) {
     const std::string json = ToUtf8(PG_GETARG_DATUM(0));
-    return CStringGetDatum(Call([&] {
-      const char* text = pg_any_to_server(json.c_str(), static_cast<int>(json.size()), PG_UTF8);
-      CHECK_FOR_INTERRUPTS();
-      return text == json.c_str() ? pstrdup(text) : text;
-    }));
+    const char* text = Call(
+        [&] { return pg_any_to_server(json.c_str(), static_cast<int>(json.size()), PG_UTF8); });
+    return text == json.c_str() ? CStringDatum(json) : CStringGetDatum(text);
   }
 
   static Datum Receive(FunctionCallInfo fcinfo) {

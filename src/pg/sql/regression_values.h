@@ -3,6 +3,7 @@
 // Models and matrices as SQL values, and the options that the regression's functions share.
 
 #include "core/regress/value_format.h"
+#include "pg/backend/boundary.h"
 #include "pg/backend/values.h"
 #include "pg/query/cofactors/request.h"
 
@@ -15,6 +16,7 @@ template <class Value>
 
 template <class Value>
 [[nodiscard]] Value FromDatum(Datum datum) {
+  const ScratchContext detoasted;
   return Format<Value>::FromBytes(BytesOf(datum));
 }
 

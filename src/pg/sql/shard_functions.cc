@@ -78,7 +78,10 @@ UFL_SQL_FUNCTION(ufl_qa_shard_rows) {
   const auto* result = As<ReturnSetInfo>(fcinfo->resultinfo);
   const ScratchContext scratch;
   TupleTableSlot* slot = Call([&] { return MakeTupleTableSlot(result->setDesc, &TTSOpsVirtual); });
-  Unpack(FromBase64(text), slot, [&] { tuplestore_puttupleslot(result->setResult, slot); });
+  Array<char> bytes;
+  FromBase64(BytesOf(text), bytes);
+  Unpack({bytes.data(), bytes.size()}, slot,
+         [&] { tuplestore_puttupleslot(result->setResult, slot); });
   return 0;
 }
 
@@ -99,7 +102,10 @@ UFL_SQL_FUNCTION(ufl_qa_shard_sums) {
             UnpackOptions(arguments.Texts("options").value_or(std::vector<std::string>())),
             [&](CofactorJob& job) { attempt = job.SumOnce(care); });
   }
-  return ToBase64(Format<Attempt>::ToBytes(attempt));
+  ResultRows rows(fcinfo);
+  ToBase64(Format<Attempt>::ToBytes(attempt),
+           [&](std::string_view piece) { rows.Add({Cell::Of(TextDatum(piece))}); });
+  return 0;
 }
 
 // It has the arguments and the result of count_detail too.

@@ -52,7 +52,7 @@ def test_another_format_is_refused(cluster):
 def test_a_damaged_answer_is_refused(cluster):
     cluster.shards[0].run("""CREATE OR REPLACE FUNCTION ufl_qa.shard_sums(source text,
         options text[], precise boolean, reduced boolean, max_terms int, shipments text[])
-        RETURNS text LANGUAGE sql AS $$SELECT 'AQAAAAAA'$$""")
+        RETURNS SETOF text LANGUAGE sql AS $$SELECT 'AQAAAAAA'$$""")
     with pytest.raises(psycopg2.DataError, match='shard "shard_1" gave a damaged answer'):
         cluster.db.run(FIT)
 

@@ -50,6 +50,7 @@ Degrees Census::Count(size_t column) const {
   Vector<uint32_t> last_page_end(keys());
   uint32_t row = 0;
   for (const uint32_t end : table.page_ends) {
+    Poll();
     for (; row < end; ++row) {
       const uint32_t key = numbers_[column][row];
       degrees.pages[key] += std::exchange(last_page_end[key], end) != end ? 1 : 0;

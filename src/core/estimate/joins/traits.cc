@@ -52,6 +52,7 @@ class Shortlist {
   [[nodiscard]] Vector<Traits> ByKey(size_t keys) const {
     Vector<Traits> by_key(keys);
     for (size_t trait = 0; trait < traits_.size(); ++trait) {
+      Poll();
       for (size_t key = 0; key < keys; ++key) by_key[key][trait] = traits_[trait].steps[key];
     }
     return by_key;
@@ -62,6 +63,7 @@ class Shortlist {
 };
 
 Vector<uint8_t> DegreeSteps(const Degrees& degrees) {
+  Poll();
   Vector<uint8_t> steps(degrees.rows.size());
   for (size_t key = 1; key < steps.size(); ++key) {
     const auto degree = static_cast<float>(degrees.Trusted(key));
@@ -116,6 +118,7 @@ Vector<uint8_t> OrderSteps(const Census& census) {
   const Quantiles quantiles(std::move(sample));
   Vector<uint8_t> steps(census.keys());
   for (size_t key = 1; key < steps.size(); ++key) {
+    if (key % (1U << 16) == 0) Poll();
     steps[key] = quantiles.Level(static_cast<double>(census.Value(key))) /
                  (all_whole ? kLevelsPerWeakStep : 2);
   }

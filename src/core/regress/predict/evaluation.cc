@@ -3,6 +3,7 @@
 #include <cmath>
 #include <vector>
 
+#include "core/base/array.h"
 #include "core/base/error.h"
 
 namespace ufl {
@@ -62,7 +63,7 @@ class Evaluator final : public JoinVisitor {
     walk_.Up(*this);
     going_down_ = true;
     for (size_t node = 0; node < used_.size(); ++node) {
-      below_[node].resize(walk_.key_count(node));
+      below_[node].GrowTo(walk_.key_count(node));
       used_[node].assign(walk_.key_count(node), node == 0 ? 1 : 0);
     }
     walk_.Down(*this);
@@ -72,7 +73,7 @@ class Evaluator final : public JoinVisitor {
   void Visit(size_t node, Batch& batch, const JoinedRows& joined) override {
     const JoinTree& tree = walk_.tree();
     reader_.Read(tree[node].input, batch, joined.rows);
-    below_[node].resize(walk_.key_count(node));
+    below_[node].GrowTo(walk_.key_count(node));
     used_rows_.clear();
     for (uint32_t i = 0; i < joined.rows.size(); ++i) {
       const Errors errors = Join(node, joined, i);
@@ -99,7 +100,7 @@ class Evaluator final : public JoinVisitor {
   JoinWalk& walk_;
   ResidualReader reader_;
   bool going_down_ = false;
-  std::vector<Vector<Errors>> below_;  // By node and key, as is the next.
+  std::vector<Array<Errors>> below_;  // By node and key, as is the next.
   std::vector<Vector<uint8_t>> used_;
   std::vector<uint32_t> used_rows_;
 };

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <vector>
 
+#include "core/base/arena.h"
+#include "core/base/array.h"
 #include "core/base/interrupt.h"
 
 namespace ufl {
@@ -40,16 +42,23 @@ struct TermSums {
     Sum sum;
   };
 
-  void Add(uint32_t term, const Sum& sum) {
-    const auto at = std::ranges::lower_bound(entries, term, {}, &Entry::term);
-    if (at != entries.end() && at->term == term) {
-      at->sum += sum;
-    } else {
-      entries.insert(at, {term, sum});
+  [[nodiscard]] std::span<Entry> entries() const { return {first, size}; }
+
+  void Add(uint32_t term, const Sum& sum, Arena& arena) {
+    const size_t at =
+        std::ranges::lower_bound(entries(), term, {}, &Entry::term) - entries().begin();
+    if (at < size && first[at].term == term) {
+      first[at].sum += sum;
+      return;
     }
+    first = arena.RoomForOneMore(first, size);
+    std::copy_backward(first + at, first + size, first + size + 1);
+    first[at] = {term, sum};
+    ++size;
   }
 
-  Vector<Entry> entries;
+  Entry* first;
+  uint32_t size;
 };
 
 template <class Scalar>
@@ -66,7 +75,8 @@ class ScoreVisitor final : public JoinVisitor {
   ScoreProducts Run() {
     walk_.Up(*this);
     going_down_ = true;
-    keys_[0] = {Key{.outside = {Scalar{1}}}};
+    keys_[0].GrowTo(1);
+    keys_[0][0] = {.outside = {Scalar{1}}};
     walk_.Down(*this);
     ScoreProducts result{SymmetricMatrix(constant_ + 1), AddClusterProducts()};
     std::ranges::transform(products_, result.products.cells().begin(),
@@ -77,18 +87,19 @@ class ScoreVisitor final : public JoinVisitor {
   void Visit(size_t node, Batch& batch, const JoinedRows& joined) override {
     if (going_down_ && cluster_ && node > 0) return;
     reader_.Read(walk_.tree()[node].input, batch, joined.rows);
-    keys_[node].resize(walk_.key_count(node));
+    keys_[node].GrowTo(walk_.key_count(node));
     for (size_t i = 0; i < joined.rows.size(); ++i) {
       if (!TakeRow(node, joined, i)) continue;
       Key& key = keys_[node][joined.keys[i]];
       if (!going_down_) {
         key.below += own_ * ChildrenBut();
-        ForEachTerm([&](uint32_t term, const Sums& sums) { key.terms.Add(term, sums); });
+        ForEachTerm([&](uint32_t term, const Sums& sums) { key.terms.Add(term, sums, arena_); });
       } else if (cluster_) {
         const uint32_t code = reader_.features().LoadedAt(*cluster_).codes[i];
-        if (clusters_.size() <= code) clusters_.resize(code + 1);
-        ForEachTerm(
-            [&](uint32_t term, const Sums& sums) { clusters_[code].Add(term, sums.first); });
+        clusters_.GrowTo(code + 1);
+        ForEachTerm([&](uint32_t term, const Sums& sums) {
+          clusters_[code].Add(term, sums.first, arena_);
+        });
       } else if (!key.outside.IsEmpty()) {
         AddRowProducts(key.outside * own_);
       }
@@ -144,7 +155,7 @@ class ScoreVisitor final : public JoinVisitor {
     for (const OwnTerm& own : terms_) visit(own.term, all * own.value);
     for (const Key* child : children_) {
       const Sums rest = own_ * ChildrenBut(child);
-      for (const auto& [term, sums] : child->terms.entries) visit(term, rest * sums);
+      for (const auto& [term, sums] : child->terms.entries()) visit(term, rest * sums);
     }
   }
 
@@ -162,7 +173,7 @@ class ScoreVisitor final : public JoinVisitor {
     for (size_t c = 0; c < children_.size(); ++c) {
       const Sums rest = above * ChildrenBut(children_[c]);
       children_[c]->outside += rest;
-      for (const auto& [term, sums] : children_[c]->terms.entries) {
+      for (const auto& [term, sums] : children_[c]->terms.entries()) {
         const Scalar sum = (rest * sums).second;
         for (const OwnTerm& own : terms_) Product(term, own.term) += sum * own.value;
       }
@@ -173,9 +184,10 @@ class ScoreVisitor final : public JoinVisitor {
   void AddAcross(const Sums& above, const Key& one, const Key& other) {
     Poll();
     const Sums rest = above * ChildrenBut(&one, &other);
-    for (const auto& a : one.terms.entries) {
+    for (const auto& a : one.terms.entries()) {
       const Sums scaled = rest * a.sum;
-      for (const auto& b : other.terms.entries) Product(a.term, b.term) += (scaled * b.sum).second;
+      for (const auto& b : other.terms.entries())
+        Product(a.term, b.term) += (scaled * b.sum).second;
     }
   }
 
@@ -184,7 +196,7 @@ class ScoreVisitor final : public JoinVisitor {
     int64_t count = 0;
     for (const TermSums<Scalar>& cluster : clusters_) {
       Poll();
-      const auto& scores = cluster.entries;
+      const auto scores = cluster.entries();
       count += scores.empty() ? 0 : 1;
       for (size_t i = 0; i < scores.size(); ++i) {
         for (size_t j = 0; j <= i; ++j)
@@ -199,8 +211,9 @@ class ScoreVisitor final : public JoinVisitor {
   std::optional<size_t> cluster_;
   uint32_t constant_;  // Its term.
   bool going_down_ = false;
-  std::vector<Vector<Key>> keys_;  // By node.
-  Vector<TermSums<Scalar>> clusters_;
+  Arena arena_;
+  std::vector<Array<Key>> keys_;  // By node.
+  Array<TermSums<Scalar>> clusters_;
   Vector<Scalar> products_;  // The lower triangle.
 
   // Of the row in hand.

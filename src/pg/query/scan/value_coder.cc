@@ -127,11 +127,11 @@ void ValueCoder::EncodeByOperator(const DatumColumn& column, std::span<const uin
 }
 
 void ValueCoder::Keep(Datum value) {
-  starts_.push_back(words_.size());
-  if (by_value_) return words_.push_back(value);
+  starts_.Append(words_.size());
+  if (by_value_) return words_.Append(value);
   const size_t bytes = Call([&] { return datumGetSize(value, false, length_); });
-  words_.resize(words_.size() + bytes / sizeof(Datum) + 1);
-  std::memcpy(&words_[starts_.back()], DatumGetPointer(value), bytes);
+  words_.GrowTo(words_.size() + bytes / sizeof(Datum) + 1);
+  std::memcpy(&words_[starts_.end()[-1]], DatumGetPointer(value), bytes);
 }
 
 Datum ValueCoder::Value(uint32_t code) const {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/memory.h"
+#include "core/base/array.h"
 #include "core/table/dictionary.h"
 #include "core/table/id_table.h"
 #include "pg/query/equality.h"
@@ -58,8 +58,8 @@ class ValueCoder {
   Oid type_ = InvalidOid;
   int16 length_ = 0;
   bool by_value_ = false;
-  Vector<Datum> words_;  // The values that are kept, aligned.
-  Vector<size_t> starts_;
+  Array<Datum> words_;  // The values that are kept, aligned.
+  Array<size_t> starts_;
 };
 
 }  // namespace ufl::pg

@@ -23,6 +23,11 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little && sizeof(Datum) == 8);
 
+// Of base64.
+constexpr size_t kBytesInLine = 57;
+constexpr size_t kTextInLine = 77;
+constexpr size_t kLinesInPiece = 1024;
+
 // 0 for a type that travels as text.
 size_t WidthOf(Oid type) {
   switch (type) {
@@ -85,7 +90,10 @@ class Packer {
     Shipment shipment{std::to_string(rows_), rows_, TextBytes()};
     for (const uint64_t half : {digest_.high64, digest_.low64})
       shipment.digest += " " + std::to_string(half);
-    if (shipment.bytes <= most_bytes_) shipment.text = ToBase64({bytes_.data(), bytes_.size()});
+    if (shipment.bytes > most_bytes_) return shipment;
+    Array<char> text;
+    ToBase64({bytes_.data(), bytes_.size()}, [&](std::string_view piece) { text.Append(piece); });
+    shipment.text = TextDatum({text.data(), text.size()});
     return shipment;
   }
 
@@ -123,20 +131,30 @@ class Packer {
     digest_.high64 += hash.high64;
     ++rows_;
     size_ += row_.size();
-    if (TextBytes() <= most_bytes_) bytes_.insert(bytes_.end(), row_.begin(), row_.end());
+    if (TextBytes() <= most_bytes_) bytes_.Append(row_);
   }
 
-  // A line of base64 holds 57 bytes.
-  [[nodiscard]] size_t TextBytes() const { return size_ * 77 / 57; }
+  [[nodiscard]] size_t TextBytes() const { return size_ * kTextInLine / kBytesInLine; }
 
   size_t most_bytes_;
   std::vector<PackedColumn> columns_;
   std::string row_;
-  Vector<char> bytes_;
+  Array<char> bytes_;
   size_t size_ = 0;
   int64_t rows_ = 0;
   XXH128_hash_t digest_{};
 };
+
+void Recode(PGFunction code, std::string_view from, size_t step,
+            FunctionRef<void(std::string_view)> take) {
+  for (size_t at = 0; at < from.size(); at += step) {
+    Poll();
+    const ScratchContext scratch;
+    const Datum piece = TextDatum(from.substr(at, step));
+    take(BytesOf(
+        Call([&] { return DirectFunctionCall2(code, piece, CStringGetTextDatum("base64")); })));
+  }
+}
 
 // The two functions below may longjmp.
 
@@ -197,18 +215,13 @@ void Unpack(std::string_view bytes, TupleTableSlot* slot, FunctionRef<void()> co
   }
 }
 
-Datum ToBase64(std::string_view bytes) {
-  const Datum raw = TextDatum(bytes);
-  return Call([&] {
-    const Datum text = DirectFunctionCall2(binary_encode, raw, CStringGetTextDatum("base64"));
-    pfree(DatumGetPointer(raw));
-    return text;
-  });
+void ToBase64(std::string_view bytes, FunctionRef<void(std::string_view)> take) {
+  Recode(binary_encode, bytes, kLinesInPiece * kBytesInLine, take);
 }
 
-std::string_view FromBase64(Datum text) {
-  return BytesOf(Call(
-      [&] { return DirectFunctionCall2(binary_decode, text, CStringGetTextDatum("base64")); }));
+void FromBase64(std::string_view text, Array<char>& bytes) {
+  Recode(binary_decode, text, kLinesInPiece * kTextInLine,
+         [&](std::string_view piece) { bytes.Append(piece); });
 }
 
 }  // namespace ufl::pg

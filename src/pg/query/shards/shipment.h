@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/array.h"
 #include "core/base/function_ref.h"
 #include "pg/query/scan/datum_batch.h"
 
@@ -33,8 +34,10 @@ struct Shipment {
 // Reads any bytes safely, as rows of the slot's types. `consume` may longjmp.
 void Unpack(std::string_view bytes, TupleTableSlot* slot, FunctionRef<void()> consume);
 
-// postgres_fdw carries only text. The results live in the current memory context.
-[[nodiscard]] Datum ToBase64(std::string_view bytes);
-[[nodiscard]] std::string_view FromBase64(Datum text);
+// postgres_fdw carries only text. It comes in pieces, for no cancel is heard within one, here or in
+// postgres_fdw. Each can be decoded alone, and so can all of them joined.
+void ToBase64(std::string_view bytes, FunctionRef<void(std::string_view piece)> take);
+// Adds to `bytes`.
+void FromBase64(std::string_view text, Array<char>& bytes);
 
 }  // namespace ufl::pg

@@ -72,10 +72,11 @@ std::string ShardSums::Outputs() const {
 
 Attempt ShardSums::Read(const Answer& answer, const Shard& shard) const {
   const ScratchContext scratch;
-  if (answer.size() != 1) RefuseAnswer(shard);
   Attempt share;
   try {
-    share = Format<Attempt>::FromBytes(FromBase64(TextDatum(answer.front())));
+    Array<char> bytes;
+    for (const std::string& piece : answer) FromBase64(piece, bytes);
+    share = Format<Attempt>::FromBytes({bytes.data(), bytes.size()});
   } catch (const Error& error) {
     if (error.kind != ErrorKind::kDamagedValue) throw;
     RefuseAnswer(shard);
