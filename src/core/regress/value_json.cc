@@ -2,75 +2,20 @@
 
 #include <algorithm>
 #include <cmath>
-#include <deque>
-#include <map>
-#include <nlohmann/json.hpp>
 #include <ranges>
 
 #include "core/base/error.h"
 #include "core/base/interrupt.h"
+#include "core/regress/json_document.h"
 #include "core/regress/validation.h"
 #include "core/regress/value_fields.h"
 
 namespace ufl {
 namespace {
 
-// A few bytes of text can make a node, so the nodes count against the memory limit.
-using Json = nlohmann::basic_json<std::map, std::vector, std::string, bool, int64_t, uint64_t,
-                                  double, CountedAllocator>;
-using Numbers = std::deque<double, CountedAllocator<double>>;
-
-// Deeper than any value of ours, and too shallow for recursion to overflow the stack.
-constexpr int kMostDepth = 16;
 constexpr size_t kMostTextBytes = (size_t{1} << 30) - 8;
 
-struct Damage {
-  std::string detail;
-};
-
-// The text as a tree, but for its long lists of numbers. Millions of nodes would take too long to
-// move or to free for a cancel to wait.
-class Document {
- public:
-  explicit Document(std::string_view text)
-      : tree_(Json::parse(text, [this](int depth, Json::parse_event_t event, Json& part) {
-          return Keep(depth, event, part);
-        })) {}
-
-  [[nodiscard]] const Json& tree() const { return tree_; }
-
-  Numbers Take(const Json& list) {
-    if (!list.is_binary()) throw Damage{"A list of numbers is missing."};
-    return std::move(lists_.at(list.get_binary().subtype()));
-  }
-
- private:
-  bool Keep(int depth, Json::parse_event_t event, Json& part) {
-    using enum Json::parse_event_t;
-    Poll();
-    if (depth > kMostDepth) throw Damage{"It is nested too deeply."};
-    if (in_list_ && event == array_end) {
-      in_list_ = false;
-      part = Json::binary({}, lists_.size() - 1);
-    } else if (in_list_) {
-      if (!part.is_number()) throw Damage{"A list of numbers holds something else."};
-      lists_.back().push_back(part.get<double>());
-      return false;
-    } else if (list_follows_ && event == array_start) {
-      in_list_ = true;
-      lists_.emplace_back();
-    }
-    list_follows_ = event == key && (part == "sums" || part == "root");
-    return true;
-  }
-
-  std::deque<Numbers> lists_;
-  bool list_follows_ = false;
-  bool in_list_ = false;
-  Json tree_;
-};
-
-// Appends to the text and builds no tree, for the same reason.
+// Appends to the text and builds no tree, which would be slow to free.
 struct Writer {
   Recoder recode;
   std::string text;
@@ -145,9 +90,11 @@ struct Writer {
     text += '[';
     for (size_t i = 0; i < count;) {
       Separate();
-      Json run = Json::array();
-      for (const size_t end = std::min(i + kRun, count); i < end; ++i) run.push_back(number(i));
-      const std::string list = run.dump();
+      JsonTree run;
+      run.root = Json::array();
+      for (const size_t end = std::min(i + kRun, count); i < end; ++i)
+        run.root.push_back(number(i));
+      const std::string list = run.root.dump();
       text.append(list, 1, list.size() - 2);
     }
     text += ']';
@@ -163,7 +110,7 @@ struct Writer {
 
 struct Reader {
   Recoder recode;
-  Document& document;
+  JsonDocument& document;
 
   void operator()(const Json& json, std::string& text) const {
     const auto& given = json.get_ref<const std::string&>();
@@ -237,7 +184,7 @@ Value Format<Value>::FromJson(std::string_view text, Recoder from_utf8) {
   const std::string name = FormatName(&value);
   std::string detail;
   try {
-    Document document(text);
+    JsonDocument document(text);
     const Json& json = document.tree();
     if (json.at("format").get_ref<const std::string&>() != name)
       throw Damage{"It is a value of another type."};
@@ -247,8 +194,6 @@ Value Format<Value>::FromJson(std::string_view text, Recoder from_utf8) {
     Reader{from_utf8, document}(json, value);
     detail = FindDamage(value);
     if (detail.empty()) return value;
-  } catch (const Json::parse_error& error) {
-    detail = "It is malformed at byte " + std::to_string(error.byte) + ".";
   } catch (const Json::exception& error) {
     const std::string_view words = error.what();
     detail = "It is malformed: " + std::string(words.substr(words.find(' ') + 1)) + ".";

@@ -23,10 +23,12 @@ inline const List* RetrievedColumns(const ForeignScan* scan) {
   return As<List>(lsecond(scan->fdw_private));
 }
 
-// Has the scan run this query, and fetch all of its one column at once. May longjmp.
+// Has the scan run this query, of one column. May longjmp.
 inline void SetRemoteSql(ForeignScan* scan, const char* sql) {
+  // Most answers need one fetch, and no cancel waits long for the pieces of a large one.
+  constexpr int kRowsPerFetch = 128;
   scan->fdw_private = lappend(lappend(NIL, makeString(pstrdup(sql))), lappend_int(NIL, 1));
-  scan->fdw_private = lappend(scan->fdw_private, makeInteger(INT_MAX));
+  scan->fdw_private = lappend(scan->fdw_private, makeInteger(kRowsPerFetch));
 }
 
 // The role whose user mapping the scan uses: the owner of a view, or else the caller.

@@ -6,6 +6,7 @@
 #include "pg/backend/encoding.h"
 
 extern "C" {
+#include <access/detoast.h>
 #include <libpq/pqformat.h>
 #include <mb/pg_wchar.h>
 }
@@ -48,6 +49,10 @@ struct ValueType {
 };
 
 }  // namespace
+
+void CheckRoomToDetoast(Datum value) {
+  const MemoryCharge probe(Call([&] { return toast_raw_datum_size(value); }));
+}
 
 std::optional<size_t> ReadFolds(const Arguments& arguments) {
   const std::optional<Datum> given = arguments.Find("folds");

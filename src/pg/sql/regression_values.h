@@ -14,8 +14,12 @@ template <class Value>
   return TextDatum(Format<Value>::ToBytes(value));
 }
 
+// Refuses a value that exceeds the memory limit, before the server has unpacked it.
+void CheckRoomToDetoast(Datum value);
+
 template <class Value>
 [[nodiscard]] Value FromDatum(Datum datum) {
+  CheckRoomToDetoast(datum);
   const ScratchContext detoasted;
   return Format<Value>::FromBytes(BytesOf(datum));
 }

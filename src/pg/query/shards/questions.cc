@@ -86,11 +86,14 @@ Answer AskOne(const PlannedStmt* plan, const Part& part, const char* sql) {
 std::vector<Answer> Ask(const PlannedStmt* plan, std::span<const Question> questions,
                         FunctionRef<void()> meanwhile) {
   std::vector<Answer> answers(questions.size());
+  std::vector<MemoryCharge> charges;
   MemoryContext context = CurrentMemoryContext;
   Execute(Call([&] { return PlanFor(plan, questions); }), "", nullptr, [&](TupleTableSlot* row) {
     Call([&] { slot_getallattrs(row); });
     const int number = DatumGetInt32(row->tts_values[0]);
-    if (!row->tts_isnull[1]) answers[number].emplace_back(BytesOf(row->tts_values[1]));
+    if (!row->tts_isnull[1]) {
+      charges.emplace_back(answers[number].emplace_back(BytesOf(row->tts_values[1])).size());
+    }
     if (number != kMeanwhile) return;
     MemoryContext executors = MemoryContextSwitchTo(context);
     meanwhile();
