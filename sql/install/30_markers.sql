@@ -20,14 +20,13 @@ CREATE FUNCTION ufl_qa.marker(options text) RETURNS ufl_qa.mark
   LANGUAGE c STABLE PARALLEL SAFE SUPPORT ufl_qa.marker_support
   AS 'MODULE_PATHNAME', 'ufl_qa_marker';
 
+-- It is written so that finding one table's marker never reads those of all the others.
 CREATE VIEW ufl_qa.markers AS
   SELECT s.stxrelid AS relation, s.oid AS marker, s.stxnamespace AS schema, s.stxname AS name
   FROM pg_catalog.pg_statistic_ext s
-  WHERE s.oid IN (
-    SELECT d.objid FROM pg_catalog.pg_depend d
-    WHERE d.classid = 'pg_catalog.pg_statistic_ext'::pg_catalog.regclass
-      AND d.refclassid = 'pg_catalog.pg_proc'::pg_catalog.regclass
-      AND d.refobjid = 'ufl_qa.marker'::pg_catalog.regproc);
+  WHERE ('pg_catalog.pg_proc'::pg_catalog.regclass, 'ufl_qa.marker'::pg_catalog.regproc) IN (
+    SELECT d.refclassid, d.refobjid FROM pg_catalog.pg_depend d
+    WHERE d.classid = 'pg_catalog.pg_statistic_ext'::pg_catalog.regclass AND d.objid = s.oid OFFSET 0);
 
 CREATE VIEW ufl_qa.learnable_tables AS
   SELECT c.oid AS relation, c.relowner AS owner

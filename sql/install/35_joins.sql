@@ -20,7 +20,8 @@ CREATE VIEW ufl_qa.foreign_key_joins AS
     AND k.confrelid IN (SELECT relation FROM ufl_qa.joinable_tables);
 
 -- Joins that names suggest, between tables of one schema and one owner. The best guess for a column
--- has the highest score. Values have yet to bear them out.
+-- has the highest score. Values have yet to bear them out. Of many keys with one name only the first
+-- five are offered, or hundreds of like tables would be paired each with each.
 CREATE VIEW ufl_qa.guessed_joins AS
   WITH columns AS (
     SELECT t.*, a.attnum AS number, a.attname,
@@ -41,13 +42,22 @@ CREATE VIEW ufl_qa.guessed_joins AS
          (VALUES ('', ''), ('s', ''), ('es', ''), ('ies', 'y')) plural (ending, mended)
   ), targets AS MATERIALIZED (
     -- The names by which other tables may refer to a column.
-    SELECT DISTINCT c.relation, c.schema, c.owner, c.number, known_as, says_table
+    SELECT c.relation, c.schema, c.owner, c.number, known_as, bool_or(says_table) AS says_table,
+           row_number() OVER (PARTITION BY c.schema, c.owner, known_as
+                              ORDER BY bool_or(says_table) DESC, c.relation, c.number) AS place
     FROM columns c JOIN nouns n USING (relation)
       LEFT JOIN unique_keys u ON u.relation = c.relation AND u.numbers = ARRAY[c.number],
       LATERAL (SELECT c.word IN ('id', 'key', 'code', 'no', 'number', 'name', 'uuid', 'pk') AS is_plain,
                       c.word IN (noun, noun || 'id', noun || 'key', noun || 'code') AS says_table) kind,
       unnest(CASE WHEN is_plain THEN ARRAY[noun || c.word, noun] ELSE ARRAY[c.word, c.spelling] END) known_as
     WHERE u.relation IS NOT NULL OR says_table OR c.word = 'id'
+    GROUP BY 1, 2, 3, 4, 5
+  ), composite_keys AS MATERIALIZED (
+    SELECT u.relation, u.numbers,
+           row_number() OVER (PARTITION BY c.schema, c.owner, array_agg(c.word ORDER BY c.number)
+                              ORDER BY u.relation, u.numbers) AS place
+    FROM unique_keys u JOIN columns c ON c.relation = u.relation AND c.number = ANY (u.numbers)
+    WHERE cardinality(u.numbers) > 1 GROUP BY u.relation, u.numbers, c.schema, c.owner
   ), endings AS MATERIALIZED (
     -- owner_user_id may refer to users.
     SELECT c.*, ending
@@ -60,14 +70,14 @@ CREATE VIEW ufl_qa.guessed_joins AS
          t.relation AS to_table, ARRAY[t.number] AS to_columns,
          max(2 * length(e.ending) + t.says_table::int) AS score
   FROM endings e JOIN targets t ON (t.schema, t.owner, t.known_as) = (e.schema, e.owner, e.ending)
-  WHERE (e.relation, e.number) <> (t.relation, t.number)
+  WHERE t.place <= 5 AND (e.relation, e.number) <> (t.relation, t.number)
   GROUP BY e.relation, e.number, t.relation, t.number
   UNION ALL
   SELECT f.relation, array_agg(f.number ORDER BY t.number),
          t.relation, array_agg(t.number ORDER BY t.number), 0
-  FROM unique_keys u JOIN columns t ON t.relation = u.relation AND t.number = ANY (u.numbers)
+  FROM composite_keys u JOIN columns t ON t.relation = u.relation AND t.number = ANY (u.numbers)
     JOIN columns f ON (f.schema, f.owner, f.word) = (t.schema, t.owner, t.word)
-  WHERE cardinality(u.numbers) > 1 AND f.relation <> t.relation AND t.word <> 'id'
+  WHERE u.place <= 5 AND f.relation <> t.relation AND t.word <> 'id'
   GROUP BY f.relation, t.relation, u.numbers HAVING count(*) = cardinality(u.numbers);
 
 COMMENT ON FUNCTION ufl_qa.learn_joins IS 'Adds the equi-joins in these queries to the learned ones';

@@ -97,6 +97,24 @@ def test_joins_left_for_the_commit_keep_to_budgets_and_rollbacks(db):
     assert is_learned(db)
 
 
+def test_analyze_notices_a_forgotten_table_among_many_that_it_has_just_seen(db):
+    first, second, *_, last = make_desks(db)
+    learn(db)
+    db.run(f"BEGIN; ANALYZE {first}")
+    before = pages_read(db, "customers")
+    db.run(f"ANALYZE {first}; SELECT ufl_qa.forget('{last}'); ANALYZE {second}")
+    assert pages_read(db, "customers") > before
+
+
+@pytest.mark.parametrize("key", ["serial_no", "batch_no, serial_no"])
+def test_many_like_tables_are_each_joined_to_the_first(db, key):
+    for n in range(8):
+        db.run(f"""CREATE TABLE plant_{n} AS SELECT id AS batch_no, id AS serial_no FROM tickets;
+                   ALTER TABLE plant_{n} ADD UNIQUE ({key})""")
+    learn(db)
+    assert joins(db, "plant_7") == [f"plant_7({key}) = plant_0({key})"]
+
+
 def test_the_least_budget_still_learns_the_table(db):
     db.run(
         "SELECT ufl_qa.learn(t, budget => '16kB') FROM unnest('{orders,customers}'::regclass[]) t"

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <string>
+#include <utility>
 #include <vector>
 
 #if __has_include(<malloc.h>)
@@ -146,9 +147,14 @@ void ShrinkSiblings(Relation partition) {
   const std::vector<Oid> siblings = SiblingsOf(partition);
   if (siblings.size() <= kBudgetsForAllPartitions) return;
   const size_t part = OptionsOf(partition, siblings.size()).budget;
+  // Thousands of partitions may be new at once. Until another comes, those that fit go on fitting.
+  static std::pair<size_t, std::vector<Oid>> known_to_fit;
+  if (known_to_fit == std::pair(part, siblings)) return;
+  bool all_fit = true;
   for (const Oid sibling : siblings) {
     const std::optional<Description> description = Description::Read(sibling);
     if (!description || description->StoredBytes() <= part) continue;
+    all_fit = false;
     // One that is busy shrinks at its own next ANALYZE.
     if (!Call([&] { return ConditionalLockRelationOid(sibling, ShareUpdateExclusiveLock); }))
       continue;
@@ -157,6 +163,7 @@ void ShrinkSiblings(Relation partition) {
       LearnTableOrNoteFailure(table.get());
     }
   }
+  if (all_fit) known_to_fit = {part, siblings};
 }
 
 }  // namespace

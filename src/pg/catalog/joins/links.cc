@@ -157,13 +157,17 @@ bool Link::Normalize() {
   return true;
 }
 
-std::vector<Link> FindLinks() {
+uint64_t DefinitionChanges() {
   Call([] {
     if (!std::exchange(known.is_watched, true)) WatchDefinitions();
     AcceptInvalidationMessages();
   });
+  return known.changes;
+}
+
+std::vector<Link> FindLinks() {
   // A change that is heard of from here on may have come too late for the snapshot.
-  const uint64_t changes = known.changes;
+  const uint64_t changes = DefinitionChanges();
   if (known.found_at != changes) {
     UnderLatestSnapshot([] { known.links = SearchCatalogs(); });
     known.found_at = changes;

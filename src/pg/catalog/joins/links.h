@@ -35,6 +35,9 @@ struct Link {
 // since that reads types and collations, which only a lock on the table keeps from being dropped.
 [[nodiscard]] std::vector<Link> FindLinks();
 
+// It grows whenever a table's columns, keys or marker may have changed.
+[[nodiscard]] uint64_t DefinitionChanges();
+
 // Like ANALYZE, it sees the tables as they are now, whatever the isolation level.
 void UnderLatestSnapshot(FunctionRef<void()> body);
 

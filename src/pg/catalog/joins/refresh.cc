@@ -2,6 +2,7 @@
 #include <map>
 #include <set>
 #include <string>
+#include <unordered_set>
 
 #include "core/estimate/joins/disjoint_sets.h"
 #include "pg/catalog/joins/summary.h"
@@ -29,6 +30,8 @@ namespace {
 constexpr double kMostChanged = 0.2;
 // Autovacuum spends at most this part of the time on one group, however busy a small table of it.
 constexpr int64_t kRestPerBuild = 50;
+// Many times what a look at one partner takes.
+constexpr int64_t kMicrosecondsPerUnchanged = 200;
 constexpr int kMostTries = 50;
 constexpr int kMicrosecondsPerTry = 10'000;
 
@@ -138,6 +141,37 @@ bool HasChangedMuch(Oid root, const JoinSummary& summary, Relation open) {
   return changed > kMostChanged * summary.Rows();
 }
 
+// The partners that were just found unchanged. Where hundreds of tables share a key, an ANALYZE of
+// them all would otherwise look at each for each. The fewer they are, the sooner they are
+// forgotten.
+struct Unchanged {
+  int64_t generation = 0;
+  uint64_t definitions = 0;
+  TimestampTz until = 0;
+  std::unordered_set<Oid> tables;
+} unchanged;
+
+// A partner's own ANALYZE may have found a table busy.
+bool HasChangedPartner(const JoinSummary& summary, Relation open) {
+  const uint64_t definitions = DefinitionChanges();
+  const TimestampTz now = GetCurrentTimestamp();
+  if (unchanged.generation != summary.generation() || unchanged.definitions != definitions ||
+      unchanged.until < now) {
+    unchanged = {summary.generation(), definitions, now};
+  }
+  for (const stored::JoinSource* source : *summary->sources()) {
+    if (unchanged.tables.contains(source->id())) continue;
+    const std::optional<JoinSummary> other = JoinSummary::Read(source->id());
+    if (!other || other->generation() != summary.generation() ||
+        HasChangedMuch(source->id(), *other, open)) {
+      return true;
+    }
+    unchanged.tables.insert(source->id());
+    unchanged.until += kMicrosecondsPerUnchanged;
+  }
+  return false;
+}
+
 bool NeedsRefresh(Relation table) {
   const Oid root = RootOf(RelationGetRelid(table));
   if (!LockToRead(root)) return false;
@@ -149,14 +183,7 @@ bool NeedsRefresh(Relation table) {
                                                kRestPerBuild * (*summary)->build_microseconds()) {
     return false;
   }
-  if (HasChangedMuch(root, *summary, table)) return true;
-  // A partner's own ANALYZE may have found a table busy.
-  return std::any_of((*summary)->sources()->begin(), (*summary)->sources()->end(),
-                     [&](const auto* source) {
-                       const std::optional<JoinSummary> other = JoinSummary::Read(source->id());
-                       return !other || other->generation() != summary->generation() ||
-                              HasChangedMuch(source->id(), *other, table);
-                     });
+  return HasChangedMuch(root, *summary, table) || HasChangedPartner(*summary, table);
 }
 
 }  // namespace
