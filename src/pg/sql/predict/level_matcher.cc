@@ -12,6 +12,7 @@ extern "C" {
 namespace ufl::pg {
 namespace {
 
+constexpr size_t kMostCompared = 8;
 constexpr size_t kMostAnswers = 1 << 16;
 
 // Whether equal values always read alike. May longjmp.
@@ -34,14 +35,20 @@ std::string_view LevelMatcher::Bytes(const Datum& value) const {
 
 std::optional<size_t> LevelMatcher::Find(Datum value) {
   const std::string_view bytes = Bytes(value);
+  // With a model for each of many groups, each has too few rows to repay a dictionary.
+  if (column_.levels.size() <= kMostCompared && (type_ == TEXTOID || type_ == VARCHAROID)) {
+    const auto found = std::ranges::find(column_.levels, bytes);
+    if (found != column_.levels.end()) return found - column_.levels.begin();
+  }
+  if (!met_) met_.emplace();
   uint32_t id = 0;
-  met_.Find({&bytes, 1}, &id);
+  met_->Find({&bytes, 1}, &id);
   if (id != 0) return answers_[id - 1];
   const std::optional<size_t> level = Search(value);
   if (answers_.size() < kMostAnswers) {
-    answers_.resize(met_.count() + 1);
+    answers_.resize(met_->count() + 1);
     answers_.back() = level;
-    met_.Insert({&bytes, 1}, &id);
+    met_->Insert({&bytes, 1}, &id);
   }
   return level;
 }

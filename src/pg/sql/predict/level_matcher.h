@@ -31,7 +31,7 @@ class LevelMatcher {
   Oid type_;
   int16 length_ = 0;
   bool by_value_ = false;
-  Dictionary met_;  // The bytes of values that were looked for.
+  std::optional<Dictionary> met_;  // The bytes of values that were looked for.
   Vector<std::optional<size_t>> answers_;
 };
 
