@@ -5,6 +5,8 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/values.h"
 #include "pg/query/btree_family.h"
+#include "pg/query/scan/datum_batch.h"
+#include "pg/query/scan/decimal.h"
 
 extern "C" {
 #include <utils/array.h>
@@ -115,7 +117,7 @@ std::optional<double> ScalarOf(Datum value, Oid type) {
     case FLOAT8OID:
       return DatumGetFloat8(value);
     case NUMERICOID:
-      return DatumGetFloat8(DirectFunctionCall1(numeric_float8_no_overflow, value));
+      return Decimal(BytesInPlace(PointerGetDatum(PG_DETOAST_DATUM_PACKED(value)))).Value().hi;
     case DATEOID:
       return date2timestamp_no_overflow(DatumGetDateADT(value));
     case INTERVALOID: {
