@@ -28,6 +28,7 @@ void OnTransactionEvent(XactEvent event, void* /*unused*/) {
   } else if (!debt.tables.empty()) {
     Enter([] {
       const Debt owed = std::exchange(debt, {});
+      if (!OidIsValid(OwnSchema())) return;  // The extension has been dropped since.
       ShrinkToBudgets(RefreshJoins(owed.tables, owed.wait));
     });
   }
