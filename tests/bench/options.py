@@ -15,6 +15,7 @@ SUITES = {
     "growth": "time and memory at 3M facts and at 30M",
     "models": "penalties, folds, selection, prediction and 10,000 groups",
     "limits": "how long a cancel waits, and memory over a million plans and 10,000 fits",
+    "functions": "every SQL function on a small input, a large one and ten times that",
     "planner": "what learned estimates cost: learning, planning and pgbench",
     "large": "learning 30M rows, and a session's memory with 1,000 learned partitions",
     "shards": "retail with its facts on three other servers",

@@ -97,4 +97,4 @@ class Report:
     def render(self) -> str:
         table = markdown_table([HEADINGS, *(row.cells() for row in self.rows)])
         failures = [f"FAILED {failure}" for failure in self.failures]
-        return "\n".join(["", table, "", *self.notes, *failures])
+        return "\n".join(["", *([table, ""] if self.rows else []), *self.notes, *failures])

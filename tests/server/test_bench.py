@@ -8,6 +8,7 @@ import pytest
 
 from bench.peers.comparison import judge
 from bench.report import Figure, MeasurementError, Row
+from bench.suites.functions import REFERENCE, uncalled
 from server.scripts import run_script
 from workbench.peers.agreement import Coefficient, digits_in_common
 from workbench.peers.peer import Answer
@@ -19,6 +20,11 @@ def test_every_suite_runs_and_agrees_with_plain_sql():
     result = run_script("bench", "--scale", "0.0005", *QUICK)
     assert result.returncode == 0, result.stdout + result.stderr
     assert result.stdout.count("digits agree") == 3
+
+
+def test_a_public_function_that_is_not_timed_is_noticed():
+    added = "| `ufl_qa.guess(query)`, `ufl_qa.guesses` | A `ufl_qa.model` | |\n"
+    assert uncalled(added + REFERENCE.read_text()) == {"guess", "guesses"}
 
 
 def test_takes_a_folder_of_csv_files(tmp_path):
