@@ -205,3 +205,19 @@ def test_a_crowd_of_partners_may_have_come_since_the_statistics(db):
            UPDATE events SET person = -1 WHERE id = 4321"""
     )
     assert honest_method(db, "SELECT * FROM events JOIN people USING (person)") == "count"
+
+
+@pytest.mark.parametrize("is_partitioned", [False, True])
+def test_an_update_may_have_crowded_a_key_in_place(db, is_partitioned):
+    roomy = "WITH (fillfactor = 45)"
+    if is_partitioned:
+        db.run(f"""CREATE TABLE cards (id int, person int) PARTITION BY RANGE (id);
+                   CREATE TABLE all_cards PARTITION OF cards DEFAULT {roomy}""")
+    else:
+        db.run(f"CREATE TABLE cards (id int, person int) {roomy}")
+    db.run("INSERT INTO cards SELECT i, i / 2 FROM generate_series(1, 60000) i; ANALYZE cards")
+    query = "SELECT * FROM events JOIN cards USING (person)"
+    assert honest_method(db, query) == "sample"
+    db.run("""UPDATE cards SET person = -1 WHERE id > 5000;
+              UPDATE events SET person = -1 WHERE id = 4321""")
+    assert honest_method(db, query) == "count"

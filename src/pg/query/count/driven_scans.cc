@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <limits>
 
+#include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
+#include "pg/query/count/new_rows.h"
 #include "pg/query/heap_page.h"
 #include "pg/query/page_capacity.h"
 
@@ -23,15 +25,6 @@ constexpr double kUnknown = std::numeric_limits<double>::infinity();
 // A join on equalities that multiplies rows further is quicker to count than to sample.
 constexpr double kMostPartners = 16;
 
-// Those on the pages that the table has gained since its statistics. All may have one value.
-double NewRows(PlannerInfo* root, const RelOptInfo* rel) {
-  if (rel->rtekind != RTE_RELATION || rel->pages == 0) return 0;
-  Relation table = table_open(root->simple_rte_array[rel->relid]->relid, NoLock);
-  const double known_pages = table->rd_rel->relpages;
-  table_close(table, NoLock);
-  return rel->tuples * Max(1 - known_pages / rel->pages, 0);
-}
-
 double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel) {
   VariableStatData column;
   examine_variable(root, key, static_cast<int>(rel->relid), &column);
@@ -46,7 +39,8 @@ double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel)
       most = Max(most, common.numbers[0] * rel->tuples);
       free_attstatsslot(&common);
     }
-    most += NewRows(root, rel);
+    // All that ANALYZE has not seen may have one value.
+    if (most <= kMostPartners) most += Enter([&] { return RowsNewerThan(*column.statsTuple); });
   }
   ReleaseVariableStats(column);
   return most;
