@@ -8,12 +8,14 @@
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
 #include "pg/backend/versions.h"
+#include "pg/query/scan/levels.h"
 
 extern "C" {
 #include <access/relation.h>
 #include <catalog/partition.h>
 #include <parser/parsetree.h>
 #include <rewrite/rewriteHandler.h>
+#include <utils/fmgroids.h>
 #include <utils/rel.h>
 }
 
@@ -37,6 +39,8 @@ Node* WithoutCasts(Node* value) {
   for (;;) {
     if (IsA(value, RelabelType)) {
       value = As<Node>(As<RelabelType>(value)->arg);
+    } else if (IsA(value, PlaceHolderVar)) {
+      value = As<Node>(As<PlaceHolderVar>(value)->phexpr);
     } else if (IsA(value, CollateExpr)) {
       value = As<Node>(As<CollateExpr>(value)->arg);
     } else if (IsA(value, CoerceToDomain)) {
@@ -68,6 +72,16 @@ struct Scope {
     return levels == 0 ? this : outer != nullptr ? outer->Up(levels - 1) : nullptr;
   }
 };
+
+// Null unless it is a plain SELECT.
+const Query* QueryOfCte(const Scope* home, const char* name) {
+  for (const auto* cte : Each<CommonTableExpr>(home != nullptr ? home->query->cteList : NIL)) {
+    const Query* query = As<Query>(cte->ctequery);
+    if (strcmp(cte->ctename, name) == 0 && !cte->cterecursive && query->commandType == CMD_SELECT)
+      return query;
+  }
+  return nullptr;
+}
 
 // Follows a column down for as long as it is handed on unchanged.
 class Tracer {
@@ -164,19 +178,107 @@ class Tracer {
   }
 
   void FollowCte(const Scope* home, const char* name, AttrNumber column) {
-    for (const auto* cte : Each<CommonTableExpr>(home != nullptr ? home->query->cteList : NIL)) {
-      const Query* query = As<Query>(cte->ctequery);
-      if (strcmp(cte->ctename, name) == 0 && !cte->cterecursive &&
-          query->commandType == CMD_SELECT && followed_.emplace(cte, column).second) {
-        FollowOutput({query, home}, column);
-      }
-    }
+    const Query* query = QueryOfCte(home, name);
+    if (query != nullptr && followed_.emplace(query, column).second)
+      FollowOutput({query, home}, column);
   }
 
   std::map<Oid, Table> tables_;
   std::string name_;
   // The paths to one CTE can double with each other that reads it.
-  std::set<std::pair<const CommonTableExpr*, AttrNumber>> followed_;
+  std::set<std::pair<const Query*, AttrNumber>> followed_;
+};
+
+// The argument whose fields a JSON value has, or some of them. May longjmp.
+Node* SourceOfJson(Node* json) {
+  if (IsA(json, CoerceViaIO)) return As<Node>(As<CoerceViaIO>(json)->arg);
+  if (!IsA(json, FuncExpr) && !IsA(json, OpExpr)) return nullptr;
+  const bool is_call = IsA(json, FuncExpr);
+  switch (is_call ? As<FuncExpr>(json)->funcid : get_opcode(As<OpExpr>(json)->opno)) {
+    case F_TO_JSON:
+    case F_TO_JSONB:
+    case F_ROW_TO_JSON_RECORD:
+    case F_ROW_TO_JSON_RECORD_BOOL:
+    case F_JSON_STRIP_NULLS:
+    case F_JSONB_STRIP_NULLS:
+    case F_JSONB_DELETE_JSONB_TEXT:
+    case F_JSONB_DELETE_JSONB__TEXT:
+      return Nth<Node>(is_call ? As<FuncExpr>(json)->args : As<OpExpr>(json)->args, 0);
+    default:
+      return nullptr;
+  }
+}
+
+// Follows a record or JSON down to where it was put together, and each field on from there.
+class FieldTracer {
+ public:
+  void Follow(const Scope& scope, Node* row) {
+    Call([] { check_stack_depth(); });
+    if (row == nullptr) return;
+    row = WithoutCasts(row);
+    if (const Oid table = Call([&] { return get_typ_typrelid(exprType(row)); })) {
+      const std::vector<std::string>& names = tracer_.Describe(table).columns;
+      for (size_t c = 0; c < names.size(); ++c)
+        Add(names[c], [&] { tracer_.FollowColumn(table, static_cast<AttrNumber>(c + 1)); });
+    } else if (IsA(row, RowExpr)) {
+      const RowExpr* made = As<RowExpr>(row);
+      for (int c = 0; c < Min(list_length(made->colnames), list_length(made->args)); ++c)
+        AddValue(scope, strVal(list_nth(made->colnames, c)), Nth<Node>(made->args, c));
+    } else if (IsA(row, Var)) {
+      FollowVar(scope, *As<Var>(row));
+    } else if (IsA(row, FuncExpr) && (As<FuncExpr>(row)->funcid == F_JSON_BUILD_OBJECT_ANY ||
+                                      As<FuncExpr>(row)->funcid == F_JSONB_BUILD_OBJECT_ANY)) {
+      FollowPairs(scope, As<FuncExpr>(row)->args);
+    } else {
+      Follow(scope, Call([&] { return SourceOfJson(row); }));
+    }
+  }
+
+  std::vector<Lineage> fields;
+
+ private:
+  void Add(const std::string& name, FunctionRef<void()> follow) {
+    tracer_.Begin(name);
+    follow();
+    fields.push_back({name, tracer_.NamesOf(tracer_.same)});
+  }
+
+  void AddValue(const Scope& scope, const std::string& name, Node* value) {
+    Add(name, [&] { tracer_.Follow(scope, value); });
+  }
+
+  void FollowPairs(const Scope& scope, const List* pairs) {
+    for (int i = 0; i + 1 < list_length(pairs); i += 2) {
+      const auto* key = Nth<Const>(pairs, i);
+      if (!IsA(key, Const) || key->constisnull) continue;
+      AddValue(scope, LevelTextOf(key->consttype, key->constvalue), Nth<Node>(pairs, i + 1));
+    }
+  }
+
+  void FollowVar(const Scope& from, Var var) {
+    const Scope* scope = from.Up(var.varlevelsup);
+    if (scope == nullptr || var.varno > list_length(scope->query->rtable)) return;
+    const RangeTblEntry* entry = rt_fetch(var.varno, scope->query->rtable);
+    if (var.varattno == 0) {
+      for (const Node* name : Each<Node>(entry->eref->colnames)) {
+        ++var.varattno;
+        AddValue(from, strVal(name), reinterpret_cast<Node*>(&var));
+      }
+    } else if (entry->rtekind == RTE_SUBQUERY) {
+      FollowOutput({entry->subquery, scope}, var.varattno);
+    } else if (entry->rtekind == RTE_CTE) {
+      const Scope* home = scope->Up(entry->ctelevelsup);
+      FollowOutput({QueryOfCte(home, entry->ctename), home}, var.varattno);
+    }
+  }
+
+  void FollowOutput(const Scope& scope, AttrNumber output) {
+    if (scope.query == nullptr || output < 1 || output > list_length(scope.query->targetList))
+      return;
+    Follow(scope, As<Node>(Nth<TargetEntry>(scope.query->targetList, output - 1)->expr));
+  }
+
+  Tracer tracer_;
 };
 
 struct Mentions {
@@ -243,15 +345,13 @@ std::vector<std::string> TraceColumn(Oid relation, const std::string& name) {
   return tracer.NamesOf(tracer.same);
 }
 
-std::vector<std::string> TraceValue(std::span<const Query* const> queries, Node* value,
-                                    const std::string& name) {
-  Tracer tracer;
-  tracer.Begin(name);
+std::vector<Lineage> TraceFields(std::span<const Query* const> queries, Node* row) {
+  FieldTracer tracer;
   std::vector<Scope> scopes(queries.size());
   for (size_t i = 0; i < scopes.size(); ++i)
     scopes[i] = {queries[i], i + 1 < scopes.size() ? &scopes[i + 1] : nullptr};
-  if (!scopes.empty()) tracer.Follow(scopes.front(), value);
-  return tracer.NamesOf(tracer.same);
+  if (!scopes.empty()) tracer.Follow(scopes.front(), row);
+  return tracer.fields;
 }
 
 void CheckLineage(const Column& fitted, std::span<const std::string> same) {

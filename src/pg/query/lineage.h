@@ -29,10 +29,9 @@ void NoteLineage(std::span<const Lineage> outputs, CofactorMatrix& matrix);
 // Lineage::same for a column of a table or a view.
 [[nodiscard]] std::vector<std::string> TraceColumn(Oid relation, const std::string& name);
 
-// The same for an expression of a query that the planner is working on. It is the first of
-// `queries`, and those that enclose it follow.
-[[nodiscard]] std::vector<std::string> TraceValue(std::span<const Query* const> queries,
-                                                  Node* value, const std::string& name);
+// The same for the fields of a record, or the members of JSON that was made from one, in a query
+// that the planner is working on. It is the first of `queries`, and those that enclose it follow.
+[[nodiscard]] std::vector<Lineage> TraceFields(std::span<const Query* const> queries, Node* row);
 
 // Raises an error if a column with that Lineage::same is not what a model was fitted to.
 void CheckLineage(const Column& fitted, std::span<const std::string> same);

@@ -118,6 +118,21 @@ def test_a_row_that_does_not_fit_is_an_error(sales):
         sales.run("""SELECT ufl_qa.predict(model, '{"a": 1, "b": 2, "b": 3}') FROM kept""")
 
 
+def carriers(source):
+    """Roundabout ways in which a row reaches predict: its expression, and what follows FROM."""
+    padding = ", ".join(f"0 AS c{i}" for i in range(100))
+    return [
+        ("t", f"LEFT JOIN {source} t ON y IS NOT NULL"),
+        ("to_jsonb(t)", f"LEFT JOIN {source} t ON y IS NOT NULL"),
+        ("t", f", (SELECT {padding}, * FROM {source} s) t"),
+        ("r", f", (SELECT t AS r FROM {source} t LIMIT 99) s"),
+        ("j", f", (WITH m AS MATERIALIZED (SELECT to_jsonb(t) j FROM {source} t) TABLE m) s"),
+        ("to_jsonb(t) - 'y'", f", {source} t"),
+        ("row_to_json(t)::jsonb", f", {source} t"),
+        ("to_jsonb(t)::text", f", {source} t"),
+    ]
+
+
 def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
     sales.run(
         """CREATE VIEW logged AS SELECT y, ln(w) AS w, visit::float8, a FROM visits;
@@ -134,6 +149,10 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
                 bounds = f"ufl_qa.predict_interval(model, t, {level})"
                 assert sales.value(f"SELECT count(low) FROM kept, {rows} t, {bounds}") == count
         assert sales.value(f"SELECT rows_used FROM kept, ufl_qa.evaluate(model, '{view}')") == 60
+        total = sales.value(f"SELECT sum(ufl_qa.predict(model, t)) FROM kept, {view} t")
+        for row, rows in carriers(f"(SELECT 1 AS one, * FROM {view})"):
+            got = sales.value(f"SELECT sum(ufl_qa.predict(model, {row})) FROM kept {rows}")
+            assert got == approx(total), (row, rows)
         for use in (
             "ufl_qa.predict(model, t) FROM kept, visits t",
             "ufl_qa.predict(model, t) FROM kept, bare t",
@@ -147,6 +166,11 @@ def test_a_bare_row_is_refused_where_the_source_computed_a_column(sales):
             "ufl_qa.predict_interval(model, t) FROM kept, (TABLE visits) t",
             "low FROM kept, (TABLE visits LIMIT 3) t, ufl_qa.predict_interval(model, t, 0.9)",
             "(SELECT ufl_qa.predict(model, t) FROM kept) FROM (TABLE visits) t",
+            "(SELECT ufl_qa.predict(model, t) FROM kept) FROM (TABLE visits LIMIT 3) t",
+            *(
+                f"ufl_qa.predict(model, {row}) FROM kept {rows}"
+                for row, rows in carriers("(TABLE visits)")
+            ),
             "ufl_qa.evaluate(model, 'visits') FROM kept",
         ):
             with pytest.raises(

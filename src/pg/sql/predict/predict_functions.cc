@@ -1,6 +1,8 @@
 // predict and predict_interval, for a record, for JSON, and for the bare columns that the planner
 // puts in place of a record.
 
+#include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/regress/distributions.h"
@@ -43,7 +45,7 @@ void DescribeRecord(HeapTupleHeader record, MemoryContext home, ScorerCache& cac
     MemoryContextSwitchTo(outer);
     ReleaseTupleDesc(shared);
   });
-  cache.shape = {type};
+  cache.shape = {.row_type = type, .origins = std::move(cache.shape.origins)};
   for (int a = 0; a < cache.description->natts; ++a) {
     const FormData_pg_attribute& column = *TupleDescAttr(cache.description, a);
     if (column.attisdropped) continue;
@@ -53,9 +55,10 @@ void DescribeRecord(HeapTupleHeader record, MemoryContext home, ScorerCache& cac
   cache.shape_identity = identity;
 }
 
+template <int at = 1>
 Scorer* ReadRecord(FunctionCallInfo fcinfo) {
   ScorerCache& cache = ScorerCache::Of(fcinfo);
-  HeapTupleHeader record = Call([&] { return PG_GETARG_HEAPTUPLEHEADER(1); });
+  HeapTupleHeader record = Call([&] { return PG_GETARG_HEAPTUPLEHEADER(at); });
   DescribeRecord(record, fcinfo->flinfo->fn_mcxt, cache);
   const NullableDatum* row = Call([&] {
     const int count = cache.description->natts;
@@ -88,24 +91,27 @@ void DescribeColumns(FunctionCallInfo fcinfo, int first, ScorerCache& cache) {
   std::vector<Oid>& types = cache.shape.types;
   for (int i = first; i < PG_NARGS(); ++i)
     types.push_back(Call([&] { return get_fn_expr_argtype(fcinfo->flinfo, i); }));
-  const bool is_json = cache.shape.names.empty() && types.size() == 1 &&
-                       (types[0] == JSONBOID || types[0] == JSONOID);
+  const bool is_whole =
+      cache.shape.names.empty() && types.size() == 1 &&
+      std::ranges::count(std::array<Oid, 4>{RECORDOID, JSONBOID, JSONOID, TEXTOID}, types[0]) > 0;
   if (get_fn_expr_variadic(fcinfo->flinfo) ||
-      (!is_json && cache.shape.names.size() != types.size())) {
+      (!is_whole && cache.shape.names.size() != types.size())) {
     throw Error(ErrorKind::kInvalidParameter, "predict_columns needs one value for each name");
   }
-  cache.shape_identity = 1;
+  cache.whole = is_whole ? types[0] : InvalidOid;
+  cache.shape_identity = is_whole ? 0 : 1;
 }
 
 template <int first>
 Scorer* ReadColumns(FunctionCallInfo fcinfo) {
   if (PG_ARGISNULL(0)) return nullptr;
   ScorerCache& cache = ScorerCache::Of(fcinfo);
-  if (cache.shape_identity == 0) DescribeColumns(fcinfo, first, cache);
-  if (!cache.shape.names.empty()) return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
+  if (cache.shape_identity == 0 && !OidIsValid(cache.whole)) DescribeColumns(fcinfo, first, cache);
+  if (!OidIsValid(cache.whole)) return Read(cache, PG_GETARG_DATUM(0), fcinfo->args + first);
   if (PG_ARGISNULL(first)) return nullptr;
-  return cache.shape.types[0] == JSONBOID ? ReadJson<MembersOfJsonb, first>(fcinfo)
-                                          : ReadJson<MembersOfText, first>(fcinfo);
+  if (cache.whole == RECORDOID) return ReadRecord<first>(fcinfo);
+  return cache.whole == JSONBOID ? ReadJson<MembersOfJsonb, first>(fcinfo)
+                                 : ReadJson<MembersOfText, first>(fcinfo);
 }
 
 // NaN if there is none.

@@ -1,8 +1,8 @@
 // Building a record for each row would cost more than the prediction, and an anonymous one forgets
 // where its columns came from. So the planner is told to turn predict(model, t) into
 // predict_columns(model, t's type, its names, their origins, t.a, t.b, …), and likewise
-// predict_interval. JSON forgets the origins too, so to_jsonb(t) is passed after them, with no
-// names.
+// predict_interval. JSON, and a record that cannot be taken apart, are passed whole after
+// their origins, with no names.
 
 #include <array>
 
@@ -20,7 +20,6 @@ extern "C" {
 #include <optimizer/optimizer.h>
 #include <parser/parse_relation.h>
 #include <parser/parsetree.h>
-#include <utils/fmgroids.h>
 #include <utils/syscache.h>
 }
 
@@ -28,6 +27,7 @@ namespace ufl::pg {
 namespace {
 
 constexpr int kLeadingArguments = 4;
+constexpr int kMostColumns = FUNC_MAX_ARGS - kLeadingArguments - 2;
 
 // The functions down to MakeCall() may longjmp.
 
@@ -76,13 +76,6 @@ Columns ColumnsOf(PlannerInfo* root, Node* row) {
   return columns;
 }
 
-// The row in to_jsonb(row) or the like.
-Node* RowBehindJson(Node* json) {
-  const Oid maker = IsA(json, FuncExpr) ? As<FuncExpr>(json)->funcid : InvalidOid;
-  const bool converts = maker == F_TO_JSONB || maker == F_TO_JSON || maker == F_ROW_TO_JSON_RECORD;
-  return converts ? Nth<Node>(As<FuncExpr>(json)->args, 0) : nullptr;
-}
-
 FuncExpr* MakeCall(const FuncExpr* predict, Oid row_type, Datum names, Datum origins,
                    List* values) {
   List* options = list_copy_tail(predict->args, 2);  // An interval's level and weight.
@@ -93,7 +86,7 @@ FuncExpr* MakeCall(const FuncExpr* predict, Oid row_type, Datum names, Datum ori
                                                   FLOAT8OID,
                                                   FLOAT8OID};
   const int fixed = kLeadingArguments + list_length(options);
-  if (fixed >= std::ssize(types) || fixed + list_length(values) > FUNC_MAX_ARGS) return nullptr;
+  if (fixed >= std::ssize(types)) return nullptr;
   types[fixed] = ANYOID;
   const char* name = options == NIL ? "predict_columns" : "predict_interval_columns";
   const Oid function = GetSysCacheOid3(PROCNAMEARGSNSP, Anum_pg_proc_oid, CStringGetDatum(name),
@@ -113,30 +106,28 @@ FuncExpr* MakeCall(const FuncExpr* predict, Oid row_type, Datum names, Datum ori
 
 FuncExpr* Simplify(const SupportRequestSimplify* request) {
   Node* input = Nth<Node>(request->fcall->args, 1);
-  const bool is_json = !Call([&] { return type_is_rowtype(exprType(input)); });
-  Node* row = is_json ? RowBehindJson(input) : input;
-  if (row == nullptr) return nullptr;
-  const Columns columns = Call([&] { return ColumnsOf(request->root, row); });
-  const int count = list_length(columns.values);
-  if (count == 0 && !is_json) return nullptr;
-  const Oid row_type = Call([&] { return exprType(row); });
+  const Columns columns = Call([&] { return ColumnsOf(request->root, input); });
+  const Oid type = Call([&] { return exprType(input); });
+  const bool is_named = type != RECORDOID && Call([&] { return type_is_rowtype(type); });
   std::vector<const Query*> queries;
   for (const PlannerInfo* root = request->root; QueryOf(root) != nullptr; root = root->parent_root)
     queries.push_back(root->parse);
-  std::vector<std::string> names;
   std::vector<std::string> origins;
-  for (int c = 0; c < count; ++c) {
-    const std::string& name = names.emplace_back(strVal(list_nth(columns.names, c)));
-    if (row_type != RECORDOID) continue;
-    for (const std::string& relation : TraceValue(queries, Nth<Node>(columns.values, c), name))
-      origins.insert(origins.end(), {name, relation});
+  for (const Lineage& field : is_named ? std::vector<Lineage>() : TraceFields(queries, input)) {
+    for (const std::string& relation : field.same)
+      origins.insert(origins.end(), {field.name, relation});
   }
-  if (is_json) names.clear();
+  // A call has room for only so many arguments.
+  const bool is_whole = columns.values == NIL || list_length(columns.values) > kMostColumns;
+  if (is_whole && origins.empty()) return nullptr;
+  std::vector<std::string> names;
+  for (const Node* name : Each<Node>(is_whole ? NIL : columns.names))
+    names.emplace_back(strVal(name));
   const Datum name_array = TextArrayDatum(names);
   const Datum origin_array = TextArrayDatum(origins);
   return Call([&] {
-    return MakeCall(request->fcall, row_type, name_array, origin_array,
-                    is_json ? lappend(NIL, input) : columns.values);
+    return MakeCall(request->fcall, is_named ? type : RECORDOID, name_array, origin_array,
+                    is_whole ? lappend(NIL, input) : columns.values);
   });
 }
 

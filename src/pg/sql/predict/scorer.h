@@ -24,7 +24,7 @@ struct RowShape {
   Oid row_type = RECORDOID;
   std::vector<std::string> names;
   std::vector<Oid> types;
-  // For an anonymous record, in turn: a column's name, and a relation whose column it is.
+  // For an anonymous record or JSON, in turn: a column's name, and a relation whose column it is.
   std::vector<std::string> origins;
 };
 

@@ -27,6 +27,8 @@ class ScorerCache {
   // Of the last row.
   RowShape shape;
   uint64_t shape_identity = 0;
+  // The type of a row that predict_columns gets in one piece.
+  Oid whole = InvalidOid;
   TupleDesc description = nullptr;
   // Of an interval.
   TupleDesc result = nullptr;
