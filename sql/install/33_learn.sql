@@ -22,6 +22,8 @@ CREATE FUNCTION ufl_qa.learn()
 
 CREATE FUNCTION ufl_qa.begin_learning(schema regnamespace, future boolean) RETURNS SETOF regclass
   LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_begin_learning';
+CREATE FUNCTION ufl_qa.may_commit() RETURNS boolean
+  LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_may_commit';
 CREATE FUNCTION ufl_qa.mark_unless_locked(relation regclass, budget text, planner boolean)
   RETURNS boolean LANGUAGE c AS 'MODULE_PATHNAME', 'ufl_qa_mark_unless_locked';
 CREATE FUNCTION ufl_qa.learn_unless_locked(relation regclass)
@@ -34,6 +36,7 @@ CREATE PROCEDURE ufl_qa.learn_all(schema regnamespace DEFAULT NULL, budget text 
 DECLARE
   relation pg_catalog.regclass;
   marked pg_catalog.regclass[];
+  commits boolean := ufl_qa.may_commit();
   -- Tables to come are learned with the defaults, so only a call that asks for those covers them.
   tables pg_catalog.regclass[] := ARRAY(
     SELECT ufl_qa.begin_learning(schema, schema IS NULL AND budget IS NULL AND planner IS NOT FALSE));
@@ -41,13 +44,17 @@ BEGIN
   skipped := '{}';
   -- All are marked first, so that the joins among them are learned once.
   FOREACH relation IN ARRAY tables LOOP
-    COMMIT;
+    IF commits THEN
+      COMMIT;
+    END IF;
     IF ufl_qa.mark_unless_locked(relation, budget, planner) THEN
       marked := pg_catalog.array_append(marked, relation);
     END IF;
   END LOOP;
   FOREACH relation IN ARRAY tables LOOP
-    COMMIT;
+    IF commits THEN
+      COMMIT;
+    END IF;
     IF pg_catalog.array_position(marked, relation) IS NOT NULL THEN
       CONTINUE WHEN ufl_qa.learn_unless_locked(relation);
     END IF;
@@ -74,6 +81,7 @@ COMMENT ON FUNCTION ufl_qa.learn(regclass, text, boolean, float8, integer, integ
   'Learns a table now, and again at each ANALYZE';
 COMMENT ON FUNCTION ufl_qa.learn() IS 'Learns every table that you own, now and in future';
 COMMENT ON FUNCTION ufl_qa.begin_learning IS 'Internal: the tables that ufl_qa.learn_all learns';
+COMMENT ON FUNCTION ufl_qa.may_commit IS 'Internal: whether the calling procedure is outside a transaction block';
 COMMENT ON FUNCTION ufl_qa.mark_unless_locked IS 'Internal: the first step of ufl_qa.learn_all';
 COMMENT ON FUNCTION ufl_qa.learn_unless_locked IS 'Internal: the second step of ufl_qa.learn_all';
 COMMENT ON PROCEDURE ufl_qa.learn_all IS

@@ -25,4 +25,16 @@ inline std::optional<std::string> FailureOf(FunctionRef<void()> body) {
 // Whether it succeeded.
 inline bool Attempt(FunctionRef<void()> body) { return !FailureOf(body); }
 
+// Runs a `body` that only reads, and gives back the locks that it took.
+inline void WithoutKeepingLocks(FunctionRef<void()> body) {
+  struct Done : std::exception {};
+  try {
+    InSubtransaction([&] {
+      body();
+      throw Done();
+    });
+  } catch (const Done&) {
+  }
+}
+
 }  // namespace ufl::pg

@@ -238,6 +238,14 @@ inline void RefuseOldSnapshot(Snapshot snapshot, Relation table, Page page) {
   UFL_SINCE_17(, TestForOldSnapshot(snapshot, table, page));
 }
 
+// In pg_class, in place, as ANALYZE does inside a transaction.
+inline void RecordSize(Relation table, BlockNumber pages, double rows, BlockNumber visible,
+                       BlockNumber frozen) {
+  UFL_SINCE_18(
+      vac_update_relstats(table, pages, rows, visible, frozen, true, 0, 0, nullptr, nullptr, true),
+      vac_update_relstats(table, pages, rows, visible, true, 0, 0, nullptr, nullptr, true));
+}
+
 inline void PauseAsAnalyzeDoes() { UFL_SINCE_18(vacuum_delay_point(true), vacuum_delay_point()); }
 
 inline bool HoldsLock(const LOCKTAG& lock, LOCKMODE mode) {

@@ -50,12 +50,6 @@ void RequireOwner(Oid table) {
   Call([&] { aclcheck_error(ACLCHECK_NOT_OWNER, get_relkind_objtype(kind), get_rel_name(table)); });
 }
 
-void LockAsOwner(Oid table) {
-  RequireOwner(table);
-  Call([&] { LockRelationOid(table, kLearningLock); });
-  RequireOwner(table);
-}
-
 void RequireWritable(const char* command) {
   Call([&] { PreventCommandIfReadOnly(command); });
 }

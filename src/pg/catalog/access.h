@@ -39,8 +39,6 @@ char KindOf(Oid table);
 // These ask about the current user.
 [[nodiscard]] bool Owns(Oid table);
 void RequireOwner(Oid table);
-// Takes kLearningLock. Nobody may queue for it on another's table, so that is checked before too.
-void LockAsOwner(Oid table);
 // Every column of every row.
 [[nodiscard]] bool MayReadAll(Oid table);
 // Takes a reader's lock for the transaction, and throws unless MayReadAll.

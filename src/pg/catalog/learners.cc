@@ -21,16 +21,17 @@ void AddLearner(Oid role) {
   ReplaceSection(role, Section::kLearners, 0, std::array<uint8_t, 1>{});
 }
 
-void RemoveLearners(Oid role) {
-  for (const Oid learner : Learners()) {
-    const bool goes = Call([&] {
-      return !SearchSysCacheExists1(AUTHOID, ObjectIdGetDatum(learner)) ||
-             has_privs_of_role(role, learner);
+std::vector<Oid> LearnersRemovableBy(Oid role) {
+  std::vector<Oid> learners = Learners();
+  std::erase_if(learners, [&](Oid learner) {
+    return Call([&] {
+      return SearchSysCacheExists1(AUTHOID, ObjectIdGetDatum(learner)) &&
+             !has_privs_of_role(role, learner);
     });
-    if (!goes) continue;
-    LockJoinSections(learner, Wait::kIfNeeded);  // Or two would delete one row.
-    ReplaceSection(learner, Section::kLearners, 0, {});
-  }
+  });
+  return learners;
 }
+
+void RemoveLearner(Oid learner) { ReplaceSection(learner, Section::kLearners, 0, {}); }
 
 }  // namespace ufl::pg

@@ -14,7 +14,9 @@ namespace ufl::pg {
 
 void AddLearner(Oid role);
 
-// Removes those whose rights `role` has, and those that were dropped.
-void RemoveLearners(Oid role);
+// Those whose rights `role` has, and those that were dropped.
+[[nodiscard]] std::vector<Oid> LearnersRemovableBy(Oid role);
+// The caller holds LockJoinSections for it, or two would delete one row.
+void RemoveLearner(Oid learner);
 
 }  // namespace ufl::pg

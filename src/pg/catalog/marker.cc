@@ -17,8 +17,10 @@ extern "C" {
 #include <catalog/pg_language_d.h>
 #include <catalog/pg_proc.h>
 #include <catalog/pg_statistic_ext.h>
+#include <commands/defrem.h>
 #include <executor/spi.h>
 #include <storage/lmgr.h>
+#include <storage/procarray.h>
 #include <utils/inval.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>
@@ -73,24 +75,60 @@ const Const* OptionsOf(Oid statistics) {
   return IsA(options, Const) && !options->constisnull ? options : nullptr;
 }
 
-// In place, because a query that is being planned just as a statistics object is dropped can fail.
+// Edits a statistics object of `table` in place. May longjmp.
+void Rewrite(Oid table, Oid statistics, Node* expression,
+             FunctionRef<void(FormData_pg_statistic_ext&)> edit) {
+  int column = Anum_pg_statistic_ext_stxexprs;
+  Datum tree = CStringGetTextDatum(nodeToString(lappend(NIL, expression)));
+  bool is_null = false;
+  Relation catalog = table_open(StatisticExtRelationId, RowExclusiveLock);
+  HeapTuple row = heap_modify_tuple_by_cols(SearchSysCacheCopy1(STATEXTOID, statistics),
+                                            RelationGetDescr(catalog), 1, &column, &tree, &is_null);
+  edit(*As<FormData_pg_statistic_ext>(GETSTRUCT(row)));
+  CatalogTupleUpdate(catalog, &row->t_self, row);
+  table_close(catalog, RowExclusiveLock);
+  CacheInvalidateRelcacheByRelid(table);
+  CommandCounterIncrement();
+}
+
 void ChangeOptions(Oid table, Oid marker, const std::string& options) {
   const Datum text = TextDatum(options);
   Call([&] {
     FuncExpr* call = CallIn(marker);
     As<Const>(linitial(call->args))->constvalue = text;
-    int column = Anum_pg_statistic_ext_stxexprs;
-    Datum tree = CStringGetTextDatum(nodeToString(lappend(NIL, call)));
-    bool is_null = false;
-    Relation catalog = table_open(StatisticExtRelationId, RowExclusiveLock);
-    HeapTuple row =
-        heap_modify_tuple_by_cols(SearchSysCacheCopy1(STATEXTOID, marker),
-                                  RelationGetDescr(catalog), 1, &column, &tree, &is_null);
-    CatalogTupleUpdate(catalog, &row->t_self, row);
-    table_close(catalog, RowExclusiveLock);
-    CacheInvalidateRelcacheByRelid(table);
-    CommandCounterIncrement();
+    Rewrite(table, marker, As<Node>(call), [](FormData_pg_statistic_ext&) {});
   });
+}
+
+// The planner lists a table's statistics objects and then looks each up, and fails if one was
+// dropped in between. The only lock against that would block readers, and cancel those of a
+// standby. So a marker is emptied and moved to the store, which no query reads.
+void Retire(Oid table, Oid marker) {
+  const OpenRelation store(StoreRelation(), RowExclusiveLock);
+  const Oid schema = OwnSchema();
+  Call([&] {
+    const ObjectAddress object{StatisticExtRelationId, marker, 0};
+    const ObjectAddress home{RelationRelationId, RelationGetRelid(store.get()), 0};
+    const char* name = psprintf("forgotten_%u_%u", marker, GetTopTransactionId());
+    for (const bool inherited : {false, true}) RemoveStatisticsDataById(marker, inherited);
+    deleteDependencyRecordsFor(StatisticExtRelationId, marker, false);
+    recordDependencyOn(&object, &home, DEPENDENCY_AUTO);
+    CacheInvalidateRelcache(store.get());
+    Rewrite(table, marker, makeBoolConst(true, false), [&](FormData_pg_statistic_ext& row) {
+      row.stxrelid = home.objectId;
+      row.stxnamespace = schema;
+      namestrcpy(&row.stxname, name);
+    });
+  });
+}
+
+// Whether every query that may have listed it has ended. May longjmp.
+bool IsLongRetired(Oid marker, TransactionId oldest_snapshot) {
+  HeapTuple row = SearchSysCache1(STATEXTOID, ObjectIdGetDatum(marker));
+  if (!HeapTupleIsValid(row)) return false;
+  const TransactionId retired_by = HeapTupleHeaderGetXmin(row->t_data);
+  ReleaseSysCache(row);
+  return TransactionIdPrecedes(retired_by, oldest_snapshot);
 }
 
 // Runs a SELECT of ours as the extension's owner and under the latest snapshot, with an oid as $1
@@ -160,15 +198,31 @@ std::optional<std::string> ReadMarkerObject(Oid statistics) {
 void SetMarker(Oid table, const std::optional<std::string>& options) {
   const std::vector<Oid> markers = MarkersOf(table);
   if (options && markers.size() == 1) return ChangeOptions(table, markers.front(), *options);
-  for (const Oid id : markers) {
-    const ObjectAddress marker{StatisticExtRelationId, id, 0};
-    Call([&] { performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL); });
-  }
+  for (const Oid marker : markers) Retire(table, marker);
   if (options) {
     RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
   } else {
     EraseStored(table);
   }
+}
+
+void DropRetiredMarkers() {
+  const OpenRelation store(StoreRelation(), AccessShareLock);
+  Call([&] {
+    // Dropping one takes this lock.
+    if (RelationGetStatExtList(store.get()) == NIL ||
+        !ConditionalLockRelation(store.get(), ShareUpdateExclusiveLock)) {
+      return;
+    }
+    const TransactionId oldest_snapshot = GetOldestNonRemovableTransactionId(store.get());
+    const List* retired = RelationGetStatExtList(store.get());
+    for (int i = 0; i < list_length(retired); ++i) {
+      const ObjectAddress marker{StatisticExtRelationId, list_nth_oid(retired, i), 0};
+      if (IsLongRetired(marker.objectId, oldest_snapshot))
+        performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+    }
+    UnlockRelation(store.get(), ShareUpdateExclusiveLock);
+  });
 }
 
 void RenameMarker(Oid table) { RunAsOwner("SELECT ufl_qa.rename_marker($1)", table); }

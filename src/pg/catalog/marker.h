@@ -23,6 +23,10 @@ namespace ufl::pg {
 // holds SHARE UPDATE EXCLUSIVE on the table.
 void SetMarker(Oid table, const std::optional<std::string>& options);
 
+// A removed marker lingers as an empty statistics object on the store. This drops those that no
+// query can still be looking for.
+void DropRetiredMarkers();
+
 // A marker's name tells a restore whether the owner's new tables are learned. This puts it right.
 void RenameMarker(Oid table);
 

@@ -78,10 +78,20 @@ void Insert(Relation store, Fields fields) {
   });
 }
 
+// An advisory lock of a kind that SQL's functions, which use 1 and 2, cannot take.
+LOCKTAG JoinLock(Oid table) {
+  constexpr uint16_t kKind = 0x5551;
+  LOCKTAG lock;
+  SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, 0, table, kKind);
+  return lock;
+}
+
 }  // namespace
 
+Oid StoreRelation() { return OwnRelation("store"); }
+
 std::optional<StoredSection> ReadSection(Oid table, Section section) {
-  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  const OpenRelation store(StoreRelation(), AccessShareLock);
   if (!store) return std::nullopt;
   StoredSection read;
   size_t total = 0;
@@ -106,7 +116,7 @@ std::optional<StoredSection> ReadSection(Oid table, Section section) {
 bool ReadParts(Oid table, Section section, int64_t generation, std::span<const int> parts,
                FunctionRef<void(size_t part, std::string_view bytes)> visit) {
   if (parts.empty()) return true;
-  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  const OpenRelation store(StoreRelation(), AccessShareLock);
   if (!store) return false;
   size_t found = 0;
   const auto read = [&](HeapTuple, const Fields& fields) {
@@ -132,7 +142,7 @@ bool TryLockStore() {
 
 void ReplaceSection(Oid table, Section section, int64_t generation,
                     std::span<const uint8_t> bytes) {
-  const OpenRelation store(OwnRelation("store"), RowExclusiveLock);
+  const OpenRelation store(StoreRelation(), RowExclusiveLock);
   if (!store) return;
   Scan(store.get(), section, table, [&](HeapTuple row, const Fields&) {
     Call([&] { CatalogTupleDelete(store.get(), &row->t_self); });
@@ -154,12 +164,14 @@ void ReplaceSection(Oid table, Section section, int64_t generation,
 }
 
 bool LockJoinSections(Oid table, Wait wait) {
-  // An advisory lock of a kind that SQL's functions, which use 1 and 2, cannot take.
-  constexpr uint16_t kKind = 0x5551;
-  LOCKTAG lock;
-  SET_LOCKTAG_ADVISORY(lock, MyDatabaseId, 0, table, kKind);
+  const LOCKTAG lock = JoinLock(table);
   return Call([&] { return LockAcquire(&lock, ExclusiveLock, false, wait == Wait::kNever); }) !=
          LOCKACQUIRE_NOT_AVAIL;
+}
+
+void UnlockJoinSections(Oid table) {
+  const LOCKTAG lock = JoinLock(table);
+  Call([&] { LockRelease(&lock, ExclusiveLock, false); });
 }
 
 void EraseStored(Oid table) {
@@ -171,7 +183,7 @@ void EraseStored(Oid table) {
 }
 
 std::vector<Oid> KeysOf(Section section) {
-  const OpenRelation store(OwnRelation("store"), AccessShareLock);
+  const OpenRelation store(StoreRelation(), AccessShareLock);
   std::vector<Oid> keys;
   if (!store) return keys;
   Scan(store.get(), section, std::nullopt, [&](HeapTuple, const Fields& fields) {

@@ -28,6 +28,8 @@ struct StoredSection {
   std::vector<uint8_t> bytes;
 };
 
+[[nodiscard]] Oid StoreRelation();
+
 // The latest committed version, or this transaction's own. Nothing if there is none, or if it was
 // replaced meanwhile; an invalidation of the table then follows.
 [[nodiscard]] std::optional<StoredSection> ReadSection(Oid table, Section section);
@@ -45,6 +47,7 @@ void ReplaceSection(Oid table, Section section, int64_t generation, std::span<co
 // this lock instead, until the transaction ends. False if it would have to wait and may not.
 enum class Wait : bool { kNever, kIfNeeded };
 bool LockJoinSections(Oid table, Wait wait);
+void UnlockJoinSections(Oid table);
 void EraseStored(Oid table);
 
 // Those that have this section, and the tables that have any.

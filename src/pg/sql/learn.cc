@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -10,14 +11,16 @@
 #include "pg/catalog/joins/refresh.h"
 #include "pg/catalog/learners.h"
 #include "pg/catalog/learning.h"
+#include "pg/catalog/locks.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
+#include "pg/catalog/table_size.h"
 #include "pg/query/heap_page.h"
 #include "pg/sql/status.h"
 
 extern "C" {
 #include <catalog/catalog.h>
-#include <catalog/pg_inherits.h>
+#include <executor/spi.h>
 #include <storage/lmgr.h>
 }
 
@@ -37,29 +40,28 @@ const char* Obstacle(Relation table) {
   return nullptr;
 }
 
-// Locks a table of the caller's and its partitions. As with other commands, owning the table is
-// enough.
+// As with other commands, owning the table is enough.
 std::vector<Oid> LockWithPartitions(Oid table) {
-  LockAsOwner(table);
-  List* tree = Call([&] {
-    return get_rel_relkind(table) == RELKIND_PARTITIONED_TABLE
-               ? find_all_inheritors(table, kLearningLock, nullptr)
-               : list_make1_oid(table);
-  });
-  std::vector<Oid> tables(list_length(tree));
-  for (int i = 0; i < list_length(tree); ++i) tables[i] = list_nth_oid(tree, i);
+  return LockToLearn([&] { return OwnedWithPartitions(table); });
+}
+
+std::vector<Oid> OnlyOwned(std::vector<Oid> tables) {
+  std::erase_if(tables, [](Oid id) { return !Owns(id); });
   return tables;
 }
 
-// Visits those that the caller owns, each under its lock. Returns how many there were.
-size_t ForEachOwned(const std::vector<Oid>& tables, FunctionRef<void(Relation)> visit) {
-  return std::ranges::count_if(tables, [&](Oid id) {
-    if (!Owns(id)) return false;
-    const OpenRelation table(id, kLearningLock);
-    if (!table || !Owns(id)) return false;
-    visit(table.get());
-    return true;
+void Forget(FunctionRef<std::vector<Oid>()> list, const std::vector<Oid>& learners = {}) {
+  std::vector<Oid> tables;
+  LockTogether([&] {
+    tables = list();
+    std::set<Claim> claims;
+    for (const Oid id : tables) claims.insert({{id}, {id, true}});
+    for (const Oid learner : learners) claims.insert({learner, true});
+    return claims;
   });
+  DropRetiredMarkers();
+  for (const Oid learner : learners) RemoveLearner(learner);
+  for (const Oid id : tables) SetMarker(id, std::nullopt);
 }
 
 // One step of learn_all. False if it would have to wait.
@@ -68,9 +70,8 @@ bool UnlessLocked(const Arguments& arguments, FunctionRef<void(Relation)> step) 
   const Oid id = DatumGetObjectId(arguments.Get("relation"));
   if (!Owns(id)) return true;  // It has been dropped or given away.
   if (!Call([&] { return ConditionalLockRelationOid(id, kLearningLock); })) return false;
-  ForEachOwned({id}, [&](Relation table) {
-    if (Obstacle(table) == nullptr) step(table);
-  });
+  const OpenRelation table(id, NoLock);
+  if (table && Owns(id) && Obstacle(table.get()) == nullptr) step(table.get());
   return true;
 }
 
@@ -116,6 +117,7 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
   for (const Oid id : marked) {
     const OpenRelation table(id, NoLock);
     LearnTable(table.get());
+    RecordLearnedSize(table.get());
     AddStatus(table.get(), result);
   }
   ShrinkToBudgets(refreshed);
@@ -125,20 +127,21 @@ UFL_SQL_FUNCTION(ufl_qa_learn) {
 UFL_SQL_FUNCTION(ufl_qa_learn_owned) {
   RequireWritable("ufl_qa.learn()");
   ResultRows result(fcinfo);
+  const std::vector<Oid> owned = LockToLearn([] { return OnlyOwned(LearnableTables()); });
   AddLearner(GetUserId());
-  std::vector<Oid> marked;
-  ForEachOwned(LearnableTables(), [&](Relation table) {
-    if (!ReadMarker(table)) SetMarker(RelationGetRelid(table), "");
-    RenameMarker(RelationGetRelid(table));
-    marked.push_back(RelationGetRelid(table));
-  });
-  const std::vector<Oid> refreshed = RefreshJoins(marked, Wait::kIfNeeded);
-  const size_t learned = ForEachOwned(marked, [&](Relation table) {
-    LearnTableOrNoteFailure(table);
-    AddStatus(table, result);
-  });
+  for (const Oid id : owned) {
+    if (!ReadMarker(OpenRelation(id, NoLock).get())) SetMarker(id, "");
+    RenameMarker(id);
+  }
+  const std::vector<Oid> refreshed = RefreshJoins(owned, Wait::kIfNeeded);
+  for (const Oid id : owned) {
+    const OpenRelation table(id, NoLock);
+    LearnTableOrNoteFailure(table.get());
+    RecordLearnedSize(table.get());
+    AddStatus(table.get(), result);
+  }
   ShrinkToBudgets(refreshed);
-  if (learned == 0) {
+  if (owned.empty()) {
     Report(WARNING, "the current role owns no table to learn",
            "Tables that it creates from now on will be learned.",
            "Call ufl_qa.learn() as the owner of the tables.");
@@ -160,6 +163,8 @@ UFL_SQL_FUNCTION(ufl_qa_begin_learning) {
   return 0;
 }
 
+UFL_SQL_FUNCTION(ufl_qa_may_commit) { PG_RETURN_BOOL(SPI_inside_nonatomic_context()); }
+
 UFL_SQL_FUNCTION(ufl_qa_mark_unless_locked) {
   const Arguments arguments(fcinfo);
   PG_RETURN_BOOL(UnlessLocked(arguments, [&](Relation table) {
@@ -176,7 +181,9 @@ UFL_SQL_FUNCTION(ufl_qa_mark_unless_locked) {
 
 UFL_SQL_FUNCTION(ufl_qa_learn_unless_locked) {
   PG_RETURN_BOOL(UnlessLocked(Arguments(fcinfo), [](Relation table) {
-    if (table->rd_rel->relkind != RELKIND_PARTITIONED_TABLE && ReadMarker(table)) Relearn(table);
+    if (table->rd_rel->relkind == RELKIND_PARTITIONED_TABLE || !ReadMarker(table)) return;
+    Relearn(table);
+    RecordLearnedSize(table);
   }));
 }
 
@@ -203,17 +210,14 @@ UFL_SQL_FUNCTION(ufl_qa_set_planner) {
 
 UFL_SQL_FUNCTION(ufl_qa_forget) {
   RequireWritable("ufl_qa.forget()");
-  for (const Oid id : LockWithPartitions(DatumGetObjectId(Arguments(fcinfo).Get("relation")))) {
-    SetMarker(id, std::nullopt);
-  }
+  const Oid named = DatumGetObjectId(Arguments(fcinfo).Get("relation"));
+  Forget([&] { return OwnedWithPartitions(named); });
   PG_RETURN_VOID();
 }
 
 UFL_SQL_FUNCTION(ufl_qa_forget_owned) {
   RequireWritable("ufl_qa.forget()");
-  RemoveLearners(GetUserId());
-  ForEachOwned(MarkedTables(),
-               [](Relation table) { SetMarker(RelationGetRelid(table), std::nullopt); });
+  Forget([] { return OnlyOwned(MarkedTables()); }, LearnersRemovableBy(GetUserId()));
   EraseOrphans(std::nullopt);  // Left by a drop that no event trigger saw.
   PG_RETURN_VOID();
 }

@@ -5,12 +5,14 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "pg/planner/modelled_scan.h"
 
-#include "pg/backend/boundary.h"
+#include "pg/backend/attempt.h"
 #include "pg/backend/values.h"
+#include "pg/catalog/locks.h"
 #include "pg/catalog/model_cache.h"
 #include "pg/catalog/tuning.h"
 #include "pg/planner/filter_plan.h"
@@ -43,17 +45,23 @@ class Tuner {
   // Whether any of the query's scans taught something.
   bool Study(const std::string& query) {
     bool taught = false;
-    PlanFilter(query, std::nullopt, [&](PlannerInfo* root) {
-      for (int i = 1; root != nullptr && i < root->simple_rel_array_size; ++i) {
-        taught |= StudyScan(root, root->simple_rel_array[i]);
-      }
+    WithoutKeepingLocks([&] {
+      PlanFilter(query, std::nullopt, [&](PlannerInfo* root) {
+        for (int i = 1; root != nullptr && i < root->simple_rel_array_size; ++i) {
+          taught |= StudyScan(root, root->simple_rel_array[i]);
+        }
+      });
     });
     return taught;
   }
 
   void Store(const std::string& name, ResultRows& result) {
+    LockToLearn([&] {
+      std::vector<Oid> tables;
+      for (const auto& [table, examples] : examples_) RequireOwner(tables.emplace_back(table));
+      return tables;
+    });
     for (const auto& [table, examples] : examples_) {
-      LockAsOwner(table);
       const std::shared_ptr<const LearnedTable> learned = FindLearnedTable(table);
       if (!learned) continue;
       estimate::Workloads workloads = ReadWorkloads(table);
@@ -79,8 +87,12 @@ class Tuner {
   bool StudyScan(PlannerInfo* root, RelOptInfo* rel) {
     if (!IsPlainScan(root, rel) || rel->baserestrictinfo == NIL) return false;
     const Oid table = root->simple_rte_array[rel->relid]->relid;
-    if (!FindLearnedTable(table)) return false;
+    const std::shared_ptr<const LearnedTable> learned = FindLearnedTable(table);
+    if (!learned) return false;
     RequireOwner(table);
+    // Between queries it is not locked, and may have been altered and learned again.
+    const int64_t generation = learned->description().generation();
+    if (std::exchange(generations_[table], generation) != generation) truths_.erase(table);
     const std::optional<ModelledScan> scan = ModelledScan::Of(root, rel);
     if (!scan) return false;
     const ModelledScan::Reading reading = scan->ReadClauses();
@@ -111,6 +123,7 @@ class Tuner {
   estimate::Goal goal_;
   std::optional<Oid> future_;
   size_t queries_;
+  std::map<Oid, int64_t> generations_;
   std::map<Oid, TrueShares> truths_;
   std::map<Oid, std::vector<estimate::Example>> examples_;
 };
@@ -156,7 +169,10 @@ UFL_SQL_FUNCTION(ufl_qa_forget_workload) {
   const Arguments arguments(fcinfo);
   const Oid table = DatumGetObjectId(arguments.Get("relation"));
   const std::string name = arguments.Text("workload");
-  LockAsOwner(table);
+  LockToLearn([&] {
+    RequireOwner(table);
+    return std::vector{table};
+  });
   estimate::Workloads workloads = ReadWorkloads(table);
   if (workloads.erase(name) == 0) {
     throw Error(ErrorKind::kInvalidParameter, NameOf(table) + " has no workload " + Quoted(name));

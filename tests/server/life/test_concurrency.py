@@ -92,6 +92,77 @@ def test_learning_one_table_cannot_deadlock_over_its_partners(db, connect, pool,
     estate.assert_no_orphans(db)
 
 
+@pytest.mark.parametrize(
+    "call",
+    [
+        "learn()",
+        "forget()",
+        "learn('parted')",
+        "forget('parted')",
+        "set_planner('parted', false)",
+        f"learn_joins(ARRAY[$$SELECT FROM {DECLARED}$$, 'SELECT FROM parted JOIN kinds ON a=id'])",
+        f"tune(ARRAY[$$SELECT FROM {CORRELATED}$$, $$SELECT FROM {estate.IN_PARTITION}$$])",
+    ],
+)
+@pytest.mark.parametrize("mode", ["SHARE", "ACCESS EXCLUSIVE"])
+def test_no_call_deadlocks_with_a_migration(db, connect, pool, call, mode):
+    if call.startswith(("tune", "learn_joins")):
+        last, others = "parted", "pairs, shelves, kinds"
+    else:
+        last, others = "parted_high", "parted_low, parted, pairs, shelves, kinds"
+    db.run(f"BEGIN; SET LOCAL lock_timeout = '5s'; LOCK {last} IN {mode} MODE")
+    running = start_blocked(pool, connect(), f"SELECT ufl_qa.{call}", connect())
+    db.run(f"LOCK {others}; COMMIT")
+    running.result()
+    estate.assert_no_orphans(db)
+
+
+def test_forgetting_does_not_deadlock_with_a_migration_that_has_learned_its_joins(
+    db, connect, pool
+):
+    db.run("BEGIN; SELECT ufl_qa.learn('kinds')")
+    running = start_blocked(pool, connect(), "SELECT ufl_qa.forget('pairs')", connect())
+    db.run("ALTER TABLE pairs ADD extra int; COMMIT")
+    running.result()
+    estate.assert_no_orphans(db)
+
+
+def test_learning_does_not_wait_for_a_grant(db, connect):
+    db.run(f"CREATE TABLE fresh {estate.NO_AUTOVACUUM} AS TABLE muted")
+    connect().run("BEGIN; GRANT SELECT ON fresh TO PUBLIC")
+    db.run("SET lock_timeout = '5s'; SELECT ufl_qa.learn('fresh')")
+    assert "could not record the size" in db.connection.notices[-1]
+
+
+def test_autovacuum_gives_way_to_a_call_on_all_tables(spare, copy):
+    spare.start("autovacuum_naptime=1", "deadlock_timeout=50", "autovacuum_vacuum_cost_limit=1")
+    db = spare.connect(copy)
+    for name in ("first", "second"):
+        db.run(f"CREATE TABLE {name} (a) WITH (fillfactor = 10) AS SELECT generate_series(1, 9000)")
+    db.run("SELECT pg_stat_force_next_flush()")
+    db.wait_until("""SELECT count(*) = 2 FROM pg_locks WHERE mode = 'ShareUpdateExclusiveLock'
+                     AND relation IN ('first'::regclass, 'second'::regclass)""")
+    db.run("SET statement_timeout = '10s'; SELECT ufl_qa.forget()")
+    assert db.run("TABLE ufl_qa.markers") == []
+
+
+def test_a_table_is_forgotten_in_the_midst_of_planning(db, connect, pool):
+    # The planner has listed the table's statistics objects when it folds the first one's call.
+    db.run("""SELECT ufl_qa.forget('muted');
+              CREATE FUNCTION pause() RETURNS int IMMUTABLE LANGUAGE plpgsql AS $$ BEGIN
+                PERFORM pg_advisory_xact_lock_shared(1); PERFORM FROM kinds; RETURN 1; END $$;
+              CREATE STATISTICS pausing ON (a + pause()) FROM muted;
+              SELECT ufl_qa.learn('muted')""")
+    db.run("SELECT pg_advisory_lock(1)")
+    running = start_blocked(pool, connect(), "SELECT count(*) FROM muted", db)
+    for table in ("muted", "shelves"):
+        db.run("SELECT ufl_qa.forget(%s)", table)
+    db.run("SELECT pg_advisory_unlock(1)")
+    assert running.result() == [(4000,)]
+    db.wait_until("""SELECT (SELECT ufl_qa.forget('muted')) IS NOT NULL AND NOT EXISTS (
+                       SELECT FROM pg_statistic_ext WHERE stxrelid = 'ufl_qa.store'::regclass)""")
+
+
 def test_ddl_while_others_plan_count_and_fit(db, connect, pool):
     refill = f"INSERT INTO pairs {estate.PAIRS}"
     changes = [

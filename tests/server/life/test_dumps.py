@@ -45,6 +45,11 @@ def test_a_parallel_dump_and_another_over_it(db, database, empty, tmp_path):
     estate.assert_no_orphans(empty)
 
 
+def test_a_forgotten_table_leaves_nothing_in_a_dump(db, database):
+    db.run("SELECT ufl_qa.forget()")
+    assert "STATISTICS" not in run("pg_dump", "--schema-only", database)
+
+
 def test_a_table_left_out(database, empty):
     load(run("pg_dump", "--exclude-table=shelves", database))
     empty.run("CREATE TABLE shelves (place int, label text); ANALYZE kinds, pairs, muted, parted")

@@ -24,6 +24,7 @@ def test_models_come_through_pg_upgrade(admin):
         old.start()
         db = old.connect()
         estate.build(db)
+        db.run("CREATE TABLE forgotten (a int); SELECT ufl_qa.forget('forgotten')")
         before = [db.run(query) for query in KEPT]
         old.stop()
 

@@ -72,7 +72,7 @@ SHARED_ARGUMENTS = {
     "NULL": """model_recv cofactor_matrix_recv cofactor_agg_serialize cofactor_agg_result
                predict_support mark_analyze marker_support attached_by chosen_pages""",
     "": """version shard_format calls_in_progress learners refuse_refresh has_library
-           before_statistics after_ddl after_drop""",
+           may_commit before_statistics after_ddl after_drop""",
 }
 ARGUMENTS |= {name: [given] for given, names in SHARED_ARGUMENTS.items() for name in names.split()}
 PUBLIC = ("approx_count", "fit_regression")
