@@ -21,6 +21,7 @@ extern "C" {
 #include <executor/spi.h>
 #include <storage/lmgr.h>
 #include <storage/procarray.h>
+#include <utils/backend_status.h>
 #include <utils/inval.h>
 #include <utils/snapmgr.h>
 #include <utils/syscache.h>
@@ -100,9 +101,15 @@ void ChangeOptions(Oid table, Oid marker, const std::string& options) {
   });
 }
 
+// May longjmp.
+void Drop(Oid marker) {
+  const ObjectAddress object{StatisticExtRelationId, marker, 0};
+  performDeletion(&object, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
+}
+
 // The planner lists a table's statistics objects and then looks each up, and fails if one was
 // dropped in between. The only lock against that would block readers, and cancel those of a
-// standby. So a marker is emptied and moved to the store, which no query reads.
+// standby. So this empties the marker and moves it to the store, which no query reads.
 void Retire(Oid table, Oid marker) {
   const OpenRelation store(StoreRelation(), RowExclusiveLock);
   const Oid schema = OwnSchema();
@@ -129,6 +136,23 @@ bool IsLongRetired(Oid marker, TransactionId oldest_snapshot) {
   const TransactionId retired_by = HeapTupleHeaderGetXmin(row->t_data);
   ReleaseSysCache(row);
   return TransactionIdPrecedes(retired_by, oldest_snapshot);
+}
+
+void DropRetiredMarkers() {
+  const OpenRelation store(StoreRelation(), AccessShareLock);
+  Call([&] {
+    // Dropping one takes this lock.
+    if (RelationGetStatExtList(store.get()) == NIL ||
+        !ConditionalLockRelation(store.get(), ShareUpdateExclusiveLock)) {
+      return;
+    }
+    const TransactionId oldest_snapshot = GetOldestNonRemovableTransactionId(store.get());
+    const List* retired = RelationGetStatExtList(store.get());
+    for (int i = 0; i < list_length(retired); ++i) {
+      if (IsLongRetired(list_nth_oid(retired, i), oldest_snapshot)) Drop(list_nth_oid(retired, i));
+    }
+    UnlockRelation(store.get(), ShareUpdateExclusiveLock);
+  });
 }
 
 // Runs a SELECT of ours as the extension's owner and under the latest snapshot, with an oid as $1
@@ -173,6 +197,26 @@ std::vector<Oid> MarkersOf(Oid id) {
   return markers;
 }
 
+// Whether no query is likely to be planned on any table just now, here or on a standby.
+bool IsDatabaseQuiet() {
+  constexpr int kMicrosecondsOfQuiet = 50'000;
+  constexpr const char* kBusySessions = R"(
+    SELECT pid::oid FROM pg_stat_activity
+    WHERE CASE backend_type
+      WHEN 'walsender' THEN datid IS NULL
+      WHEN 'autovacuum worker' THEN false
+      ELSE datid = $1 AND pid <> pg_backend_pid()
+        AND (state NOT LIKE 'idle%' OR state_change > clock_timestamp() - $2::interval) END)";
+  const auto is_quiet = [&] {
+    Call([] { pgstat_clear_backend_activity_snapshot(); });
+    return RunAsOwner(kBusySessions, MyDatabaseId, std::to_string(kMicrosecondsOfQuiet) + " us")
+        .empty();
+  };
+  if (is_quiet()) return true;
+  pg_usleep(kMicrosecondsOfQuiet);
+  return is_quiet();
+}
+
 bool IsOrphan(Oid table) {
   const OpenRelation relation(table, NoLock);
   return !relation || !ReadMarker(relation.get());
@@ -195,34 +239,21 @@ std::optional<std::string> ReadMarkerObject(Oid statistics) {
                             : std::nullopt;
 }
 
-void SetMarker(Oid table, const std::optional<std::string>& options) {
+void SetMarker(Oid table, const std::string& options) {
   const std::vector<Oid> markers = MarkersOf(table);
-  if (options && markers.size() == 1) return ChangeOptions(table, markers.front(), *options);
+  if (markers.size() == 1) return ChangeOptions(table, markers.front(), options);
   for (const Oid marker : markers) Retire(table, marker);
-  if (options) {
-    RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
-  } else {
-    EraseStored(table);
-  }
+  RunAsOwner("SELECT ufl_qa.set_marker($1, $2)", table, options);
 }
 
-void DropRetiredMarkers() {
-  const OpenRelation store(StoreRelation(), AccessShareLock);
-  Call([&] {
-    // Dropping one takes this lock.
-    if (RelationGetStatExtList(store.get()) == NIL ||
-        !ConditionalLockRelation(store.get(), ShareUpdateExclusiveLock)) {
-      return;
-    }
-    const TransactionId oldest_snapshot = GetOldestNonRemovableTransactionId(store.get());
-    const List* retired = RelationGetStatExtList(store.get());
-    for (int i = 0; i < list_length(retired); ++i) {
-      const ObjectAddress marker{StatisticExtRelationId, list_nth_oid(retired, i), 0};
-      if (IsLongRetired(marker.objectId, oldest_snapshot))
-        performDeletion(&marker, DROP_RESTRICT, PERFORM_DELETION_INTERNAL);
-    }
-    UnlockRelation(store.get(), ShareUpdateExclusiveLock);
-  });
+void RemoveMarkers(std::span<const Oid> tables) {
+  DropRetiredMarkers();
+  const bool is_quiet = IsDatabaseQuiet();
+  for (const Oid table : tables) {
+    for (const Oid marker : MarkersOf(table))
+      is_quiet ? Call([&] { Drop(marker); }) : Retire(table, marker);
+    EraseStored(table);
+  }
 }
 
 void RenameMarker(Oid table) { RunAsOwner("SELECT ufl_qa.rename_marker($1)", table); }

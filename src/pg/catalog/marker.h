@@ -6,6 +6,7 @@
 // marker, and with it the options. Everything here throws.
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -19,13 +20,11 @@ namespace ufl::pg {
 // The same for one statistics object, without its table's lock.
 [[nodiscard]] std::optional<std::string> ReadMarkerObject(Oid statistics);
 
-// With no options, removes the marker and the model. The caller has checked the user's rights and
-// holds SHARE UPDATE EXCLUSIVE on the table.
-void SetMarker(Oid table, const std::optional<std::string>& options);
-
-// A removed marker lingers as an empty statistics object on the store. This drops those that no
-// query can still be looking for.
-void DropRetiredMarkers();
+// For both, the caller has checked the user's rights and holds SHARE UPDATE EXCLUSIVE on each
+// table.
+void SetMarker(Oid table, const std::string& options);
+// The models go too. On a busy database an empty statistics object lingers until a later call.
+void RemoveMarkers(std::span<const Oid> tables);
 
 // A marker's name tells a restore whether the owner's new tables are learned. This puts it right.
 void RenameMarker(Oid table);

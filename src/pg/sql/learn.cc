@@ -59,9 +59,8 @@ void Forget(FunctionRef<std::vector<Oid>()> list, const std::vector<Oid>& learne
     for (const Oid learner : learners) claims.insert({learner, true});
     return claims;
   });
-  DropRetiredMarkers();
   for (const Oid learner : learners) RemoveLearner(learner);
-  for (const Oid id : tables) SetMarker(id, std::nullopt);
+  RemoveMarkers(tables);
 }
 
 // One step of learn_all. False if it would have to wait.

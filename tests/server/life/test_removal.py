@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+from contextlib import closing
 
 import psycopg2.errors
 import pytest
@@ -11,6 +12,7 @@ from server.life import estate
 from server.life.cluster import home, private_folder, run
 from server.life.estate import CORRELATED, LEARNED, learned
 from server.scripts import SCRIPTS
+from server.session import Session
 
 CATALOGS = """SELECT relname::text FROM pg_class
               WHERE relnamespace = 'pg_catalog'::regnamespace AND relkind = 'r'"""
@@ -34,6 +36,17 @@ def test_no_trace_is_left(empty, removal):
     empty.run(removal)
     assert census(empty) == before
     assert learned(empty) == set()
+
+
+def test_forgetting_leaves_no_trace_beside_an_idle_session(empty):
+    empty.run(estate.TABLES)
+    empty.run("CREATE EXTENSION ufl_qa")
+    before = census(empty)
+    empty.run("SELECT ufl_qa.learn(); ANALYZE pairs")
+    with closing(Session("empty")) as other:
+        other.run(f"SELECT count(*) FROM {CORRELATED}")
+        empty.run("SELECT ufl_qa.forget()")
+    assert census(empty) == before
 
 
 def test_stored_models_keep_the_extension_from_being_dropped_by_accident(db):
