@@ -65,7 +65,11 @@ void ReadWeights(std::string_view input) {
 
 std::vector<std::string> WeightSeeds() {
   const std::vector<uint8_t> bytes = WriteWorkloads({{"day", {}}, {"night", {{.squared = true}}}});
-  return {{bytes.begin(), bytes.end()}};
+  const std::string seed(bytes.begin(), bytes.end());
+  // The same four bytes on, which the verifier accepts unless a lone double is then out of line.
+  std::string shifted = seed.substr(0, 8) + std::string(4, '\0') + seed.substr(8);
+  shifted[0] += 4;
+  return {seed, shifted};
 }
 
 void ReadOptions(std::string_view input) {

@@ -24,8 +24,11 @@ Sample::Sample(const stored::Sample& stored, std::span<const Column> columns, do
   RequireIntact(std::ranges::is_sorted(ends) &&
                 (ends.empty() || ends.back() <= stored.item_runs()->size()));
   for (size_t column = 0; column < stored.columns()->size(); ++column) {
-    RequireIntact(stored.columns()->Get(column)->planes()->size() ==
-                  WordsFor(rows()) * RangeOf(column).Bits());
+    const auto& planes = *stored.columns()->Get(column)->planes();
+    RequireIntact(planes.size() == WordsFor(rows()) * RangeOf(column).Bits());
+    // The verifier aligns a vector's length, which is narrower than these.
+    RequireIntact(planes.size() == 0 ||
+                  reinterpret_cast<uintptr_t>(planes.Data()) % alignof(uint64_t) == 0);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 
 #include "core/estimate/workloads_generated.h"
 
@@ -11,7 +12,8 @@ namespace {
 template <class Number, size_t kSize>
 bool Read(const flatbuffers::Vector<Number>& stored, std::array<Number, kSize>& numbers) {
   if (stored.size() != kSize) return false;
-  std::copy(stored.begin(), stored.end(), numbers.begin());
+  // The verifier does not check that a vector of doubles is aligned.
+  std::memcpy(numbers.data(), stored.Data(), sizeof numbers);
   return std::ranges::all_of(numbers, [](Number number) { return std::isfinite(number); });
 }
 
