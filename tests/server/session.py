@@ -42,7 +42,7 @@ class Session:
         """Runs a statement and returns its rows, if it has any."""
         with self.connection.cursor() as cursor:
             cursor.execute(statement, parameters or None)
-            return cursor.fetchall() if cursor.description else []
+            return cursor.fetchall() if cursor.description is not None else []
 
     def column(self, query: str, *parameters: object) -> list[Any]:
         """The values of a query that returns one column."""

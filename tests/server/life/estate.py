@@ -59,6 +59,13 @@ def learns_new_tables(db: Session) -> bool:
     return bool(marked)
 
 
+def forget_beside_work(db: Session, other: Session, table: str) -> None:
+    """The marker lingers on the store, because a session that reports no state may be planning."""
+    other.run("SET track_activities = off")
+    db.run("SELECT ufl_qa.forget(%s)", table)
+    assert db.run("SELECT FROM pg_statistic_ext WHERE stxrelid = 'ufl_qa.store'::regclass")
+
+
 def stored_rows(db: Session) -> int:
     """The store refuses SELECT, but ANALYZE counts its rows."""
     db.run("ANALYZE ufl_qa.store")

@@ -45,9 +45,10 @@ def test_a_parallel_dump_and_another_over_it(db, database, empty, tmp_path):
     estate.assert_no_orphans(empty)
 
 
-def test_a_forgotten_table_leaves_nothing_in_a_dump(db, database):
-    db.run("SELECT ufl_qa.forget()")
-    assert "STATISTICS" not in run("pg_dump", "--schema-only", database)
+def test_a_forgotten_table_leaves_nothing_in_a_dump(db, connect, database):
+    estate.forget_beside_work(db, connect(), "muted")
+    dump = run("pg_dump", "--schema-only", database)
+    assert dump.count("CREATE STATISTICS") == len(db.run(OPTIONS))
 
 
 def test_a_table_left_out(database, empty):

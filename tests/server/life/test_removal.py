@@ -31,7 +31,10 @@ def census(db):
 def test_no_trace_is_left(empty, removal):
     empty.run(estate.TABLES)
     before = census(empty)
-    empty.run("CREATE EXTENSION ufl_qa; SELECT ufl_qa.learn(); ANALYZE pairs, ufl_qa.store")
+    empty.run("CREATE EXTENSION ufl_qa; SELECT ufl_qa.learn()")
+    with closing(Session("empty")) as other:
+        estate.forget_beside_work(empty, other, "muted")
+    empty.run("ANALYZE pairs, ufl_qa.store")
     empty.run("SELECT ufl_qa.learn_joins(%s)", [f"SELECT * FROM {estate.DECLARED}"])
     empty.run(removal)
     assert census(empty) == before

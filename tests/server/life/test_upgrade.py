@@ -24,7 +24,8 @@ def test_models_come_through_pg_upgrade(admin):
         old.start()
         db = old.connect()
         estate.build(db)
-        db.run("CREATE TABLE forgotten (a int); SELECT ufl_qa.forget('forgotten')")
+        db.run("CREATE TABLE forgotten (a int)")
+        estate.forget_beside_work(db, old.connect(), "forgotten")
         before = [db.run(query) for query in KEPT]
         old.stop()
 
