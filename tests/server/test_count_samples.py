@@ -221,3 +221,26 @@ def test_an_update_may_have_crowded_a_key_in_place(db, is_partitioned):
     db.run("""UPDATE cards SET person = -1 WHERE id > 5000;
               UPDATE events SET person = -1 WHERE id = 4321""")
     assert honest_method(db, query) == "count"
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [("UPDATE cards SET person = 7 WHERE id % 25 = 0", "COMMIT"), ("", "LOCK spare_cards")],
+)
+def test_partners_are_searched_beside_an_open_transaction(loaded, before, after):
+    query = "SELECT * FROM events JOIN cards USING (person) WHERE cards.id BETWEEN 0 AND 69999"
+    loaded.run("""CREATE TABLE cards (id int, person int) PARTITION BY RANGE (id);
+                  CREATE TABLE used_cards PARTITION OF cards FOR VALUES FROM (0) TO (70000)
+                    WITH (autovacuum_enabled = off);
+                  CREATE TABLE spare_cards PARTITION OF cards DEFAULT;
+                  INSERT INTO cards SELECT i, i / 2 FROM generate_series(1, 60000) i""")
+    try:
+        with closing(Session("samples")) as other:
+            other.run(f"BEGIN; {before}")
+            loaded.run("ANALYZE cards; SET max_parallel_workers_per_gather = 0")
+            assert honest_method(loaded, query) == "sample"
+            other.run(after)
+            loaded.run("SET statement_timeout = '10s'")
+            assert honest_method(loaded, query) == "count"
+    finally:
+        loaded.run("RESET ALL; DROP TABLE cards")

@@ -23,7 +23,7 @@ namespace {
 
 constexpr double kUnknown = std::numeric_limits<double>::infinity();
 // A join on equalities that multiplies rows further is quicker to count than to sample.
-constexpr double kMostPartners = 16;
+constexpr int kMostPartners = 16;
 
 double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel) {
   VariableStatData column;
@@ -40,7 +40,8 @@ double MostRowsWithOneValue(PlannerInfo* root, Node* key, const RelOptInfo* rel)
       free_attstatsslot(&common);
     }
     // All that ANALYZE has not seen may have one value.
-    if (most <= kMostPartners) most += Enter([&] { return RowsNewerThan(*column.statsTuple); });
+    if (most <= kMostPartners)
+      most += Enter([&] { return RowsNewerThan(*column.statsTuple, kMostPartners); });
   }
   ReleaseVariableStats(column);
   return most;
