@@ -11,10 +11,14 @@
 extern "C" {
 #include <access/genam.h>
 #include <access/htup_details.h>
+#include <access/table.h>
 #include <access/visibilitymap.h>
 #include <access/xact.h>
+#include <catalog/indexing.h>
+#include <storage/lmgr.h>
 #include <storage/procarray.h>
 #include <utils/fmgroids.h>
+#include <utils/syscache.h>
 }
 
 namespace ufl::pg {
@@ -47,11 +51,28 @@ bool IsBeingRedefined(Oid table) {
 }
 
 // May longjmp.
+void RecordUntilRollback(Relation table, BlockNumber pages, double rows, BlockNumber visible) {
+  Relation classes = table_open(RelationRelationId, RowExclusiveLock);
+  HeapTuple row = SearchSysCacheCopy1(RELOID, ObjectIdGetDatum(RelationGetRelid(table)));
+  auto& entry = *As<FormData_pg_class>(GETSTRUCT(row));
+  entry.relpages = static_cast<int32>(pages);
+  entry.reltuples = static_cast<float4>(rows);
+  entry.relallvisible = static_cast<int32>(visible);
+  CatalogTupleUpdate(classes, &row->t_self, row);
+  table_close(classes, RowExclusiveLock);
+}
+
+// ANALYZE's way holds up no GRANT, but outlasts a rollback. So it is not for a size that counts
+// this transaction's own writes. May longjmp.
 void Record(Relation table, BlockNumber pages, double rows) {
   BlockNumber visible = 0;
   BlockNumber frozen = 0;
   visibilitymap_count(table, &visible, &frozen);
-  RecordSize(table, pages, std::round(rows), visible, frozen);
+  if (CheckRelationLockedByMe(table, RowExclusiveLock, false)) {
+    RecordUntilRollback(table, pages, std::round(rows), visible);
+  } else {
+    RecordSize(table, pages, std::round(rows), visible, frozen);
+  }
   CommandCounterIncrement();
 }
 

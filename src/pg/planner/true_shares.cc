@@ -2,6 +2,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/qualified_name.h"
 #include "pg/catalog/access.h"
 #include "pg/query/row_sample.h"
 #include "pg/query/statement.h"
@@ -37,10 +38,7 @@ const char* AsSql(Oid table, List* clauses) {
 TrueShares::TrueShares(Oid learned, Oid counted, size_t queries)
     : learned_(learned), from_(counted == learned ? "ONLY " : "") {
   KindOf(counted);
-  from_ += Call([&] {
-    return quote_qualified_identifier(get_namespace_name(get_rel_namespace(counted)),
-                                      get_rel_name(counted));
-  });
+  from_ += QualifiedRelationName(counted);
   rows_ = Count("true");
   if (queries >= kQueriesWorthCensus && rows_ > 0) TakeCensus(counted);
 }

@@ -7,6 +7,7 @@
 #include "core/regress/names.h"
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/qualified_name.h"
 #include "pg/backend/versions.h"
 #include "pg/query/scan/levels.h"
 
@@ -55,8 +56,14 @@ Node* WithoutCasts(Node* value) {
   }
 }
 
+// It takes no lock: to wait for a parent with its partition in hand would deadlock with DDL.
+std::vector<std::string> NamesOf(const std::set<Oid>& ids) {
+  std::vector<std::string> names;
+  for (const Oid id : ids) names.push_back(QualifiedRelationName(id));
+  return names;
+}
+
 struct Table {
-  std::string name;
   std::vector<std::string> columns;   // A dropped one has an odd name.
   std::vector<Oid> ancestors;         // Of a partition.
   const Query* definition = nullptr;  // Of a view.
@@ -91,10 +98,6 @@ class Tracer {
     Table& table = place->second;
     if (!is_new) return table;
     Relation relation = Call([&] { return relation_open(id, AccessShareLock); });
-    table.name = Call([&] {
-      return quote_qualified_identifier(get_namespace_name(RelationGetNamespace(relation)),
-                                        RelationGetRelationName(relation));
-    });
     for (int a = 0; a < relation->rd_att->natts; ++a)
       table.columns.emplace_back(NameStr(TupleDescAttr(relation->rd_att, a)->attname));
     const List* ancestors = Call([&] {
@@ -157,12 +160,6 @@ class Tracer {
     } else if (entry->rtekind == RTE_CTE) {
       FollowCte(scope->Up(entry->ctelevelsup), entry->ctename, column);
     }
-  }
-
-  [[nodiscard]] std::vector<std::string> NamesOf(const std::set<Oid>& ids) {
-    std::vector<std::string> names;
-    for (const Oid id : ids) names.push_back(Describe(id).name);
-    return names;
   }
 
   std::set<Oid> same;       // For the column in hand.
@@ -240,7 +237,7 @@ class FieldTracer {
   void Add(const std::string& name, FunctionRef<void()> follow) {
     tracer_.Begin(name);
     follow();
-    fields.push_back({name, tracer_.NamesOf(tracer_.same)});
+    fields.push_back({name, NamesOf(tracer_.same)});
   }
 
   void AddValue(const Scope& scope, const std::string& name, Node* value) {
@@ -316,14 +313,14 @@ std::vector<Lineage> TraceOutputs(const Query* query) {
   const Mentions mentions(query);
   std::vector<Lineage> lineages;
   for (const auto& [name, same] : outputs) {
-    Lineage& lineage = lineages.emplace_back(Lineage{name, tracer.NamesOf(same)});
+    Lineage& lineage = lineages.emplace_back(Lineage{name, NamesOf(same)});
     if (!same.empty() && mentions.merged.contains(name)) continue;
     // A table that only filters, such as one of held-out rows, may well hold the same kind of
     // value.
     for (const Oid id : same.empty() ? mentions.relations : tracer.suppliers) {
       const Table& table = tracer.Describe(id);
       if (!same.contains(id) && !ColumnsNamed(table.columns, name).empty())
-        lineage.unlike.push_back(table.name);
+        lineage.unlike.push_back(QualifiedRelationName(id));
     }
   }
   return lineages;
@@ -342,7 +339,7 @@ std::vector<std::string> TraceColumn(Oid relation, const std::string& name) {
   tracer.Begin(name);
   for (const size_t column : ColumnsNamed(tracer.Describe(relation).columns, name))
     tracer.FollowColumn(relation, static_cast<AttrNumber>(column + 1));
-  return tracer.NamesOf(tracer.same);
+  return NamesOf(tracer.same);
 }
 
 std::vector<Lineage> TraceFields(std::span<const Query* const> queries, Node* row) {

@@ -41,6 +41,13 @@ def test_a_rollback_undoes_learning(db, connect):
     assert estate.stored_rows(db) == 0
 
 
+def test_a_rollback_undoes_the_size_that_learning_found_after_a_delete(db):
+    db.run("BEGIN; DELETE FROM pairs WHERE id > 40; SELECT ufl_qa.learn('pairs')")
+    assert db.plan("TABLE pairs")["Plan Rows"] == 40
+    db.run("ROLLBACK")
+    assert db.plan("TABLE pairs")["Plan Rows"] == 4000
+
+
 @pytest.mark.parametrize(
     ("call", "isolation"),
     [
@@ -115,6 +122,22 @@ def test_no_call_deadlocks_with_a_migration(db, connect, pool, call, mode):
     db.run(f"LOCK {others}; COMMIT")
     running.result()
     estate.assert_no_orphans(db)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "fit_regression('SELECT a, b FROM parted_low', 'b')",
+        "sum(ufl_qa.predict(model, to_jsonb(p))) FROM saved, parted_low p",
+    ],
+)
+def test_a_call_on_a_partition_does_not_deadlock_with_a_change_of_its_parent(
+    db, connect, pool, call
+):
+    db.run("BEGIN; SELECT FROM parted_low")
+    running = start_blocked(pool, connect(), "ALTER TABLE parted ADD extra int", db)
+    db.run(f"SELECT {call}; COMMIT")
+    running.result()
 
 
 def test_forgetting_does_not_deadlock_with_a_migration_that_has_learned_its_joins(

@@ -5,6 +5,7 @@
 
 #include "core/base/array.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/qualified_name.h"
 #include "pg/backend/versions.h"
 #include "pg/query/scan/decimal.h"
 
@@ -43,17 +44,6 @@ Equality DefaultEquality(Oid type, Oid collation) {
                     errhint("Use the COLLATE clause to set the collation explicitly.")));
   }
   return *equality;
-}
-
-template <class Row>
-const char* QualifiedName(int cache, Oid object, Oid Row::*schema, NameData Row::*name) {
-  HeapTuple tuple = SearchSysCache1(cache, ObjectIdGetDatum(object));
-  if (!HeapTupleIsValid(tuple)) elog(ERROR, "cache lookup failed for object %u", object);
-  const auto* row = reinterpret_cast<Row*>(GETSTRUCT(tuple));
-  const char* qualified =
-      quote_qualified_identifier(get_namespace_name(row->*schema), NameStr(row->*name));
-  ReleaseSysCache(tuple);
-  return qualified;
 }
 
 // Whoever may read a column may sort it, so these look-ups ask for no right to the schema.
