@@ -252,6 +252,16 @@ def test_analyze_waits_for_no_other_table(db, connect):
     assert error(db, TRIAL) < 1.1
 
 
+def test_a_budget_is_lowered_while_a_partner_is_busy(db, connect):
+    learn(db)
+    blocker = connect()
+    blocker.run("BEGIN; LOCK tickets")
+    assert db.value("SELECT state FROM ufl_qa.learn('orders', '32kB')") == "fresh"
+    blocker.run("COMMIT")
+    db.run("ANALYZE orders")
+    assert db.value("SELECT bytes FROM ufl_qa.status WHERE relation::text = 'orders'") <= 32 << 10
+
+
 def test_two_open_transactions_analyze_partners(db, connect):
     learn(db)
     db.run(f"{UPHEAVAL}; UPDATE tickets SET customer_id = 1")

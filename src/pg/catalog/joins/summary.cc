@@ -98,7 +98,8 @@ size_t JoinBytes(Oid table) {
 }
 
 size_t RoomForJoins(Oid table, size_t budget) {
-  const size_t bytes = JoinBytes(table);
+  // One built for a larger budget stays while a partner is busy, and must not crowd the model out.
+  const size_t bytes = std::min(JoinBytes(table), budget / 2);
   return std::max(bytes, std::min(bytes + bytes / 4, budget / kBudgetPerJoinByte));
 }
 
