@@ -257,7 +257,7 @@ class FieldTracer {
     if (scope == nullptr || var.varno > list_length(scope->query->rtable)) return;
     const RangeTblEntry* entry = rt_fetch(var.varno, scope->query->rtable);
     if (var.varattno == 0) {
-      for (const Node* name : Each<Node>(entry->eref->colnames)) {
+      for (Node* name : Each<Node>(entry->eref->colnames)) {
         ++var.varattno;
         AddValue(from, strVal(name), reinterpret_cast<Node*>(&var));
       }
