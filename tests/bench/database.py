@@ -99,7 +99,3 @@ class Database(Session):
         before = self.kilobytes("VmSize")
         self.run(query)
         return Figure((self.kilobytes("VmPeak") - before) / 1024, "MB")
-
-    def kilobytes(self, field: str) -> int:
-        status = Path(f"/proc/{self.connection.get_backend_pid()}/status").read_text()
-        return int(status.split(f"{field}:")[1].split()[0])

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from pathlib import Path
 from typing import Any
 
 import psycopg2
@@ -57,6 +58,11 @@ class Session:
         """The top node of a query's plan, with keys such as "Node Type" and "Plan Rows"."""
         plan: dict[str, Any] = self.value(f"EXPLAIN (FORMAT JSON) {query}", *parameters)[0]["Plan"]
         return plan
+
+    def kilobytes(self, field: str) -> int:
+        """A figure of the backend's memory, such as "VmSize"."""
+        status = Path(f"/proc/{self.connection.get_backend_pid()}/status").read_text()
+        return int(status.split(f"{field}:")[1].split()[0])
 
     def force_parallel(self) -> None:
         """Makes a worker run every query that it safely can."""

@@ -1,7 +1,5 @@
 """Past a limit comes an error, before the backend has taken much more memory than it allows."""
 
-from pathlib import Path
-
 import psycopg2.errors
 import pytest
 
@@ -10,11 +8,6 @@ TABLES = """CREATE TABLE t AS
             CREATE VIEW endless AS SELECT generate_series(1, 1000000000) AS i"""
 ENDLESS_JOIN = "'SELECT a.i AS x, b.i AS y FROM endless a JOIN endless b ON a.i * 2.5 = b.i * 2.5'"
 MOST_GROWTH_KB = 100_000
-
-
-def kilobytes(db, field):
-    status = Path(f"/proc/{db.connection.get_backend_pid()}/status").read_text()
-    return int(status.split(f"{field}:")[1].split()[0])
 
 
 @pytest.mark.parametrize(
@@ -35,10 +28,10 @@ def kilobytes(db, field):
 def test_a_limit_refuses_early(db, call):
     db.run(TABLES)
     db.run("LOAD 'ufl_qa'; SET ufl_qa.memory_limit = '16MB'; SET jit = off")
-    before = kilobytes(db, "VmSize")
+    before = db.kilobytes("VmSize")
     with pytest.raises(psycopg2.errors.ConfigurationLimitExceeded):
         db.run(f"SELECT {call}")
-    assert kilobytes(db, "VmPeak") - before < MOST_GROWTH_KB
+    assert db.kilobytes("VmPeak") - before < MOST_GROWTH_KB
 
 
 @pytest.mark.parametrize("kind", ["model", "cofactor_matrix"])
@@ -60,11 +53,11 @@ def test_a_chain_of_ctes_that_doubles_is_not_written_out(db, link, count):
     # The executor sizes each of its hash tables for an estimate that grows with every link.
     db.run("SET statement_timeout = '1min'; SET work_mem = '64kB'")
     db.run("LOAD 'ufl_qa'; SET jit = off; SET cpu_tuple_cost = 5")
-    before = kilobytes(db, "VmSize")
+    before = db.kilobytes("VmSize")
     assert db.value("SELECT approx_count(%s)", query) == 70
     mean = db.value("SELECT estimate FROM fit_regression(%s, 'x', exclude => '{i}')", query)
     assert mean == pytest.approx(3)
-    assert kilobytes(db, "VmPeak") - before < MOST_GROWTH_KB
+    assert db.kilobytes("VmPeak") - before < MOST_GROWTH_KB
 
 
 def test_planning_leaves_no_memory_behind(db):
@@ -77,9 +70,9 @@ def test_planning_leaves_no_memory_behind(db):
               END LOOP; END$$"""
     db.reconnect()
     db.run(loop, 1, 500)
-    before = kilobytes(db, "RssAnon")
+    before = db.kilobytes("RssAnon")
     db.run(loop, 501, 3500)
-    assert kilobytes(db, "RssAnon") - before < 512
+    assert db.kilobytes("RssAnon") - before < 512
 
 
 def test_a_group_pays_only_for_its_own_levels(db):
@@ -94,3 +87,24 @@ def test_a_group_pays_only_for_its_own_levels(db):
     )
     sums = db.run(f"SELECT g, 'level=' || level, sum(x)::float8 FROM ({source}) s GROUP BY 1, 2")
     assert sorted(found) == sorted(sums)
+
+
+THIRTY_ONE = "ARRAY(SELECT 'x' || generate_series(1, 31))"
+
+
+@pytest.mark.parametrize(
+    ("statement", "words"),
+    [
+        ("SELECT fit_regression('SELECT 1 AS y, i::text FROM endless', 'y')", "max_terms"),
+        ("SET ufl_qa.max_terms = 20001", r"1 \.\. 20000"),
+        (f"SELECT ufl_qa.best_subsets('endless', 'i', maybe => {THIRTY_ONE})", "at most 30"),
+        ("SELECT ufl_qa.learn('endless')", "endless"),
+        ("CREATE TEMP TABLE brief (i int); SELECT ufl_qa.learn('brief')", "temporary"),
+        ("SELECT ufl_qa.learn('t', budget => '15kB')", "16 ?kB"),
+        ("SELECT ufl_qa.learn('t', budget => '33MB')", "32 ?MB"),
+    ],
+)
+def test_a_stated_limit_is_named_before_the_rows_are_read(db, statement, words):
+    db.run(f"{TABLES}; LOAD 'ufl_qa'; SET statement_timeout = '1min'")
+    with pytest.raises(psycopg2.DatabaseError, match=words):
+        db.run(statement)

@@ -83,6 +83,27 @@ MemoryContext FreshErrorCarrier() {
   return carrier;
 }
 
+// An error in copying would jump over the caller's destructors, so without room only the code is
+// kept.
+ErrorData* CopyOfError() {
+  static ErrorData bare;
+  bare = {.elevel = ERROR,
+          .output_to_server = true,
+          .output_to_client = true,
+          .sqlerrcode = geterrcode(),
+          .message = const_cast<char*>("out of memory")};
+  ErrorData* volatile copy = &bare;
+  PG_TRY();
+  {
+    MemoryContextSwitchTo(FreshErrorCarrier());
+    copy = CopyErrorData();
+  }
+  PG_CATCH();
+  {}
+  PG_END_TRY();
+  return copy;
+}
+
 // An exception must not pass through PG_TRY, so one that strays here waits until after it.
 [[gnu::noinline]] void RunHoldingException(FunctionRef<void()> body, std::exception_ptr& held) {
   try {
@@ -95,6 +116,8 @@ MemoryContext FreshErrorCarrier() {
 }  // namespace
 
 bool ServerError::IsInterruption() const {
+  // A subtransaction failed to begin or to end, and only the server's own abort mends that.
+  if (!IsTransactionState()) return true;
   const int category = ERRCODE_TO_CATEGORY(data->sqlerrcode);
   return category == ERRCODE_OPERATOR_INTERVENTION || category == ERRCODE_TRANSACTION_ROLLBACK ||
          category == ERRCODE_CONNECTION_EXCEPTION;
@@ -108,8 +131,7 @@ void RunInServer(FunctionRef<void()> body) {
   { RunHoldingException(body, held); }
   PG_CATCH();
   {
-    MemoryContextSwitchTo(FreshErrorCarrier());
-    error = CopyErrorData();
+    error = CopyOfError();
     FlushErrorState();
     MemoryContextSwitchTo(context);
   }

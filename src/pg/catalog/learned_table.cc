@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/shortage.h"
 #include "pg/catalog/freshness.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
@@ -47,7 +48,8 @@ std::shared_ptr<const LearnedTable> LearnedTable::Load(Relation table,
     auto learned = std::make_shared<LearnedTable>(table, std::move(*description), std::move(bytes));
     learned->planner_ = AllowsPlanner(*options);
     return learned->Cover(wanted) ? learned : nullptr;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::kMemoryLimit) throw;  // The next try may have room.
     return nullptr;  // A damaged model must not keep the table from being read.
   }
 }
@@ -65,11 +67,15 @@ bool LearnedTable::Cover(const WantedColumns& wanted) const {
   if (!covered_ || (wanted && std::ranges::includes(*covered_, *wanted))) return true;
   const ScratchContext scratch;
   const auto is_wanted = [&](size_t column) { return IsWanted(description_, column, wanted); };
-  if (!model_bytes_.Read(is_wanted)) return false;
-  const OpenRelation table(table_, NoLock);
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (is_wanted(i)) columns_[i] = PresentType(table.get(), *description_->attributes()->Get(i));
-  }
+  bool is_whole = false;
+  ReleasingOnFailure([&] {
+    is_whole = model_bytes_.Read(is_wanted);
+    const OpenRelation table(table_, NoLock);
+    for (size_t i = 0; is_whole && i < columns_.size(); ++i) {
+      if (is_wanted(i)) columns_[i] = PresentType(table.get(), *description_->attributes()->Get(i));
+    }
+  });
+  if (!is_whole) return false;
   if (wanted) {
     covered_->insert(wanted->begin(), wanted->end());
   } else {
@@ -90,7 +96,8 @@ const estimate::Workload* LearnedTable::workload() const {
 estimate::Stacked LearnedTable::Stack(const estimate::Predicate& rows) const {
   const estimate::Workload* tuned = workload();
   if (tuned == nullptr) return model_.Stack(rows, model_.weights());
-  if (std::exchange(weighted_, tuned) != tuned) weights_ = tuned->Over(model_.weights());
+  if (weighted_ != tuned) weights_ = tuned->Over(model_.weights());
+  weighted_ = tuned;
   return model_.Stack(rows, weights_);
 }
 
@@ -102,7 +109,7 @@ std::shared_ptr<const RecentRows> LearnedTable::Recent(BlockNumber pages,
   if (has_grown || !std::ranges::includes(recent_columns_, columns)) {
     std::set<AttrNumber> wanted = columns;
     wanted.insert(recent_columns_.begin(), recent_columns_.end());
-    recent_ = RecentRows::Learn(table_, learned, pages, wanted);
+    ReleasingOnFailure([&] { recent_ = RecentRows::Learn(table_, learned, pages, wanted); });
     recent_columns_ = std::move(wanted);
     recent_pages_ = pages - learned;
   }

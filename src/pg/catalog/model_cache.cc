@@ -7,6 +7,7 @@
 #include "pg/catalog/joins/joined_table.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/shortage.h"
 #include "pg/catalog/access.h"
 
 extern "C" {
@@ -64,8 +65,12 @@ class Cache {
   template <class Table>
   static std::shared_ptr<const Table> Load(Oid table, const auto&... arguments) {
     const ScratchContext scratch;
-    const OpenRelation relation(table, NoLock);
-    return relation ? Table::Load(relation.get(), arguments...) : nullptr;
+    std::shared_ptr<const Table> loaded;
+    ReleasingOnFailure([&] {
+      const OpenRelation relation(table, NoLock);
+      if (relation) loaded = Table::Load(relation.get(), arguments...);
+    });
+    return loaded;
   }
 
   void Keep(Oid table, const std::shared_ptr<const LearnedTable>& learned) {

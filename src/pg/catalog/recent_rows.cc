@@ -40,8 +40,9 @@ std::shared_ptr<const RecentRows> RecentRows::Learn(Oid table, BlockNumber first
   if (sample.training.rows == 0) return nullptr;
   try {
     return std::make_shared<RecentRows>(sample, end_page - first_page);
-  } catch (const Error&) {
-    return nullptr;  // Its values are too wide for the budget.
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::kMemoryLimit) throw;  // The next try may have room.
+    return nullptr;                                    // Its values are too wide for the budget.
   }
 }
 

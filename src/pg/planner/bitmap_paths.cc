@@ -72,6 +72,8 @@ bool HasKeyAmong(const IndexOptInfo& index, const Bitmapset* columns) {
 List* CreatePathsWithout(PlannerInfo* root, RelOptInfo* rel,
                          std::initializer_list<bool IndexOptInfo::*> abilities) {
   std::vector<bool*> taken;
+  // Planning goes on if memory runs out, so none may be taken by then.
+  taken.reserve(list_length(rel->indexlist) * abilities.size());
   for (IndexOptInfo* index : Each<IndexOptInfo>(rel->indexlist)) {
     for (const auto ability : abilities) {
       if (std::exchange(index->*ability, false)) taken.push_back(&(index->*ability));

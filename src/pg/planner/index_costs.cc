@@ -6,6 +6,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/planner/index_costs.h"
 
 extern "C" {
@@ -139,7 +140,8 @@ void EstimateIndexCost(PlannerInfo* root, IndexPath* path, double loops, Cost* s
     open->paths = lappend(open->paths, path);
   }
   const bool filters = path->indexclauses != NIL || index.indpred != NIL;
-  const Seeds seeds = filters ? Enter([&] { return ChooseSeeds(root, *path); }) : Seeds();
+  Seeds seeds;
+  if (filters) EnterIfMemoryAllows([&] { seeds = ChooseSeeds(root, *path); });
   List* statistics = rel->statlist;
   List* predicate = index.indpred;
   if (seeds.clauses != NIL) rel->statlist = NIL;  // Extended statistics would take precedence.

@@ -5,6 +5,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/model_cache.h"
 #include "pg/planner/unread_clauses.h"
@@ -112,9 +113,11 @@ const char* ModelledScan::Obstacle(PlannerInfo* root, RelOptInfo* rel) {
   if (FindLearnedTable(entry.relid, std::set<AttrNumber>())) {
     return "The table's planner option is false; ufl_qa.enable = 'all' overrides it.";
   }
-  return ReadMarker(OpenRelation(entry.relid, NoLock).get())
-             ? "The table has no model that can be used; see ufl_qa.status."
-             : "The table is not learned.";
+  bool is_marked = false;
+  ReleasingOnFailure(
+      [&] { is_marked = ReadMarker(OpenRelation(entry.relid, NoLock).get()).has_value(); });
+  return is_marked ? "The table has no model that can be used; see ufl_qa.status."
+                   : "The table is not learned.";
 }
 
 ModelledScan::ModelledScan(PlannerInfo* root, RelOptInfo* rel,

@@ -6,6 +6,7 @@
 
 #include "pg/backend/attempt.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/backend/versions.h"
 #include "pg/catalog/access.h"
 #include "pg/planner/modelled_scan.h"
@@ -132,10 +133,10 @@ bool FindScans(PlanState* node, PlanState** again) {
     // Under any other node, a worker may abandon its part of the scan.
     PlanState* scan = outerPlanState(node);
     while (IsA(scan, AggState) || IsA(scan, SortState)) scan = outerPlanState(scan);
-    if (scan->plan->parallel_aware) Enter([&] { StartWatching(node, scan); });
+    if (scan->plan->parallel_aware) EnterIfMemoryAllows([&] { StartWatching(node, scan); });
     return false;
   }
-  if (node != *again) Enter([&] { StartWatching(node, node); });
+  if (node != *again) EnterIfMemoryAllows([&] { StartWatching(node, node); });
   PlanState* below = IsA(node, MergeJoinState)                  ? innerPlanState(node)
                      : node == *again && IsA(node, ResultState) ? outerPlanState(node)
                                                                 : nullptr;
@@ -156,7 +157,7 @@ bool CollectScans(PlanState* node, void* context) {
     ExecShutdownNode(node);
     rows = watch.scan->instrument->ntuples + watch.scan->instrument->tuplecount;
   }
-  Enter([&] {
+  EnterIfMemoryAllows([&] {
     AddObservation(watch.table, watch.squared,
                    {watch.opinions, std::min(rows / watch.table_rows, 1.0), 1 / watch.table_rows});
   });
@@ -172,10 +173,11 @@ bool ScansTableToTeach(const PlannedStmt* plan) {
 }
 
 void OnStart(QueryDesc* query, int flags) {
-  const bool watches = settings.observe && query->operation == CMD_SELECT && MayWrite() &&
-                       !IsInParallelMode() &&
-                       (flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD)) == 0 &&
-                       Enter([&] { return ScansTableToTeach(query->plannedstmt); });
+  bool watches = false;
+  if (settings.observe && query->operation == CMD_SELECT && MayWrite() && !IsInParallelMode() &&
+      (flags & (EXEC_FLAG_EXPLAIN_ONLY | EXEC_FLAG_BACKWARD)) == 0) {
+    EnterIfMemoryAllows([&] { watches = ScansTableToTeach(query->plannedstmt); });
+  }
   if (watches) query->instrument_options |= INSTRUMENT_ROWS;
   (next_start != nullptr ? next_start : standard_ExecutorStart)(query, flags);
   if (!watches) return;

@@ -5,6 +5,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/planner/bitmap_paths.h"
 #include "pg/planner/foreign_paths.h"
 #include "pg/planner/index_costs.h"
@@ -82,9 +83,8 @@ List* OnlyCustomPaths(List* paths) {
 void RebuildPaths(PlannerInfo* root, RelOptInfo* rel) {
   List* custom = OnlyCustomPaths(std::exchange(rel->pathlist, NIL));
   List* partial_custom = OnlyCustomPaths(std::exchange(rel->partial_pathlist, NIL));
-  if (MayCombineBitmaps(rel)) {
-    Enter([&] { CreateCombinedIndexPaths(root, rel); });
-  } else {
+  if (!MayCombineBitmaps(rel) ||
+      !EnterIfMemoryAllows([&] { CreateCombinedIndexPaths(root, rel); })) {
     create_index_paths(root, rel);
   }
   for (Path* path : Each<Path>(custom)) add_path(rel, path);
@@ -134,7 +134,10 @@ bool SetLearnedRows(PlannerInfo* root, const RelOptInfo* built) {
       }
       continue;
     }
-    const std::optional<double> rows = Enter([&] { return LearnedRows(root, rel); });
+    std::optional<double> rows;
+    if (!EnterIfMemoryAllows([&] { rows = LearnedRows(root, rel); })) {
+      NoteEstimate(root, rel, {.reason = "There was no memory for the model."});
+    }
     if (!rows) continue;
     SetRows(root, rel, *rows);
     if (rel->fdwroutine != nullptr) ResizeForeignTable(root, rel);
@@ -155,7 +158,9 @@ void SetParameterizedRows(PlannerInfo* root, RelOptInfo* rel) {
     return clauselist_selectivity(root, clauses, static_cast<int>(rel->relid), JOIN_INNER, nullptr);
   };
   if (rel->rows == clamp_row_est(rel->tuples * selectivity(rel->baserestrictinfo))) return;
-  if (!Enter([&] { return ModelledScan::ForPlanner(root, rel).has_value(); })) return;
+  bool is_modelled = false;
+  EnterIfMemoryAllows([&] { is_modelled = ModelledScan::ForPlanner(root, rel).has_value(); });
+  if (!is_modelled) return;
   for (int i = 0; i < list_length(rel->ppilist); ++i) {
     ParamPathInfo* loop = list_nth_node(ParamPathInfo, rel->ppilist, i);
     loop->ppi_rows = clamp_row_est(rel->rows * selectivity(loop->ppi_clauses));

@@ -11,6 +11,7 @@
 #include "pg/query/clause_trials.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/backend/shortage.h"
 #include "pg/query/safe_expression.h"
 
 extern "C" {
@@ -45,10 +46,17 @@ std::optional<Answer> Remembered(Expr* safe, std::span<const ColumnType> types,
   if (const auto found = answers.find(key); found != answers.end()) return found->second;
 
   std::optional<Answer> answer;
+  bool lacked_memory = false;
   const bool succeeded = Quietly([&] {
-    Evaluator evaluator(safe, types);
-    answer = body(evaluator);
+    try {
+      Evaluator evaluator(safe, types);
+      answer = body(evaluator);
+    } catch (...) {
+      lacked_memory = IsShortage();
+      throw;
+    }
   });
+  if (lacked_memory) return std::nullopt;  // The next try may have room.
   if (answers.size() >= kMostRemembered) answers.clear();
   return answers[key] = succeeded ? std::move(answer) : std::nullopt;
 }

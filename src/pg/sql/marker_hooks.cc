@@ -2,6 +2,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/backend/versions.h"
 #include "pg/catalog/learning.h"
 #include "pg/catalog/marker.h"
@@ -70,7 +71,8 @@ Oid FindAttached(Oid parent, const PartitionCmd& command) {
 
 // The statistics stay invalid, so that ANALYZE stores none.
 void ComputeStatistics(VacAttrStats*, AnalyzeAttrFetchFunc, int, double) {
-  Enter([] { LearnTableUnderAnalysis(); });
+  if (EnterIfMemoryAllows([] { ReleasingOnFailure([] { LearnTableUnderAnalysis(); }); })) return;
+  ereport(WARNING, errmsg("could not learn the table: out of memory"));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/settings.h"
+#include "pg/backend/shortage.h"
 #include "pg/backend/values.h"
 #include "pg/planner/hooks.h"
 #include "pg/planner/observer.h"
@@ -12,6 +13,7 @@ PG_MODULE_MAGIC;
 
 // NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming)
 PGDLLEXPORT void _PG_init() {
+  ufl::pg::PrepareToThrow();
   ufl::pg::DefineSettings();
   ufl::pg::InstallPollHook();
   ufl::pg::WatchInvalidations();

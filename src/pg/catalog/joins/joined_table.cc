@@ -20,7 +20,8 @@ std::shared_ptr<const JoinedTable> JoinedTable::Load(Relation table) {
   if (!stored || stored->generation != summary->generation()) return nullptr;
   try {
     return std::make_shared<JoinedTable>(table, std::move(*summary), std::move(stored->bytes));
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.kind == ErrorKind::kMemoryLimit) throw;  // The next try may have room.
     return nullptr;  // A damaged synopsis must not keep the table from being read.
   }
 }

@@ -7,6 +7,7 @@
 
 #include "pg/backend/boundary.h"
 #include "pg/backend/lists.h"
+#include "pg/backend/shortage.h"
 #include "pg/planner/joins/look_up.h"
 #include "pg/planner/joins/padded_rows.h"
 
@@ -51,6 +52,15 @@ JoinGraph::JoinGraph(JoinShape shape, Purpose purpose)
     if ((joined & Only(table)) != 0) places_[table] = inputs_[table].AddTo(estimator_);
   }
   if (purpose == Purpose::kPlan) SeedClauses();
+}
+
+void JoinGraph::Consult(PlannerInfo* root, FunctionRef<void(JoinGraph&)> body) {
+  const bool had_memory = EnterIfMemoryAllows([&] {
+    if (const std::shared_ptr<JoinGraph> graph = Of(root)) body(*graph);
+  });
+  if (had_memory) return;
+  ForgetWith(root);
+  latest = {root, nullptr};
 }
 
 std::shared_ptr<JoinGraph> JoinGraph::Of(PlannerInfo* root) {

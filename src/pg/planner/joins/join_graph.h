@@ -21,6 +21,9 @@ class JoinGraph {
   // The planner's graph for a level, made at the first call. Null if it has one table or too many,
   // or only looks up one row of each.
   [[nodiscard]] static std::shared_ptr<JoinGraph> Of(PlannerInfo* root);
+  // From the planner, runs `body` on that graph if there is one. Once memory has run out, the level
+  // has none. May longjmp.
+  static void Consult(PlannerInfo* root, FunctionRef<void(JoinGraph&)> body);
 
   [[nodiscard]] const JoinShape& shape() const { return shape_; }
   [[nodiscard]] std::span<const JoinInput> inputs() const { return inputs_; }

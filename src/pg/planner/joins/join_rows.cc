@@ -33,19 +33,17 @@ double ShareOfChild(const JoinShape& shape, const RelOptInfo* join) {
 }
 
 // Throws.
-std::optional<double> LearnedRows(PlannerInfo* root, const RelOptInfo* join) {
-  const std::shared_ptr<JoinGraph> graph = JoinGraph::Of(root);
-  if (!graph) return std::nullopt;
+std::optional<double> LearnedRows(JoinGraph& graph, PlannerInfo* root, const RelOptInfo* join) {
   const bool is_child = IS_OTHER_REL(join);
-  const TableSet tables = graph->shape().SetOf(is_child ? join->top_parent_relids : join->relids);
-  const std::optional<double> rows = graph->LearnedRows(tables);
+  const TableSet tables = graph.shape().SetOf(is_child ? join->top_parent_relids : join->relids);
+  const std::optional<double> rows = graph.LearnedRows(tables);
   if (IsRecorded(root)) {
-    const std::string left = graph->WhatIsLeft(tables);
+    const std::string left = graph.WhatIsLeft(tables);
     const Provenance provenance{rows ? "synopses" : Provenance().source,
                                 left.empty() ? nullptr : left.c_str()};
     Call([&] { NoteEstimate(root, join, provenance); });
   }
-  return rows && is_child ? clamp_row_est(*rows * ShareOfChild(graph->shape(), join)) : rows;
+  return rows && is_child ? clamp_row_est(*rows * ShareOfChild(graph.shape(), join)) : rows;
 }
 
 // The functions from here on may longjmp.
@@ -82,7 +80,8 @@ void SetLearnedJoinRows(PlannerInfo* root, RelOptInfo* join, const JoinPathExtra
   if (!settings.enable_joins) {
     return NoteEstimate(root, join, {.reason = "ufl_qa.enable_joins is off."});
   }
-  const std::optional<double> rows = Enter([&] { return LearnedRows(root, join); });
+  std::optional<double> rows;
+  JoinGraph::Consult(root, [&](JoinGraph& graph) { rows = LearnedRows(graph, root, join); });
   if (!rows || *rows == join->rows) return;
   // Each method pays for the rows that the clauses' selectivities promise. Skewed keys can give
   // many more, and the order of the joins must feel them.

@@ -29,30 +29,28 @@ struct Correction {
 };
 
 // Throws.
-std::optional<Correction> CorrectionOf(PlannerInfo* root, const RelOptInfo* rel, Relids outer) {
-  const std::shared_ptr<JoinGraph> graph = JoinGraph::Of(root);
-  if (!graph) return std::nullopt;
-  const JoinShape& shape = graph->shape();
+std::optional<Correction> CorrectionOf(JoinGraph& graph, const RelOptInfo* rel, Relids outer) {
+  const JoinShape& shape = graph.shape();
   const TableSet inner = shape.SetOf(IS_OTHER_REL(rel) ? rel->top_parent_relids : rel->relids);
   const TableSet given = shape.SetOf(outer);
-  const auto found = std::ranges::find_if(graph->edges(), [&](const KeyEdge& edge) {
+  const auto found = std::ranges::find_if(graph.edges(), [&](const KeyEdge& edge) {
     return (edge.tables() & inner) != 0 && (edge.tables() & given) != 0 &&
            (edge.special == kNone || Within(inner, shape.specials[edge.special].right));
   });
-  if (found == graph->edges().end()) return std::nullopt;
+  if (found == graph.edges().end()) return std::nullopt;
 
   const KeyEdge edge = found->From(std::countr_zero(found->tables() & given));
   const RelOptInfo& table = *shape.tables[edge.right.table];
-  const double loops = graph->Rows(Only(edge.left.table));
+  const double loops = graph.Rows(Only(edge.left.table));
   double stock = 1;
   for (const JoinShape::Pair pair : edge.pairs)
     stock *= shape.LookUpSelectivity(pair, edge.right.table);
   if (stock <= 0) return std::nullopt;
   const double tuples = IS_OTHER_REL(rel)
-                            ? graph->inputs()[edge.right.table].joined()->synopsis().table_rows()
+                            ? graph.inputs()[edge.right.table].joined()->synopsis().table_rows()
                             : std::max(table.tuples, 1.0);
-  return Correction{clamp_row_est(graph->RowsOf(*found)) / (loops * table.rows * stock),
-                    graph->MatchesOf(edge) / (loops * tuples * stock), loops};
+  return Correction{clamp_row_est(graph.RowsOf(*found)) / (loops * table.rows * stock),
+                    graph.MatchesOf(edge) / (loops * tuples * stock), loops};
 }
 
 // The functions from here on may longjmp.
@@ -107,12 +105,15 @@ void Correct(PlannerInfo* root, RelOptInfo* rel, Path* path, const Correction& c
 void SetLearnedLoopRows(PlannerInfo* root, RelOptInfo* rel) {
   if (!settings.enable_joins || bms_membership(root->all_baserels) != BMS_MULTIPLE) return;
   // Making the graph sets the clauses' selectivities, which must come before any join is costed.
-  Enter([&] { (void)JoinGraph::Of(root); });
+  JoinGraph::Consult(root, [](JoinGraph&) {});
   if (rel->ppilist == NIL || rel->rtekind != RTE_RELATION ||
       root->simple_rte_array[rel->relid]->inh)
     return;
   for (ParamPathInfo* loop : Each<ParamPathInfo>(rel->ppilist)) {
-    const auto correction = Enter([&] { return CorrectionOf(root, rel, loop->ppi_req_outer); });
+    std::optional<Correction> correction;
+    JoinGraph::Consult(root, [&](JoinGraph& graph) {
+      correction = CorrectionOf(graph, rel, loop->ppi_req_outer);
+    });
     if (!correction) continue;
     const double stock = clauselist_selectivity(root, loop->ppi_clauses,
                                                 static_cast<int>(rel->relid), JOIN_INNER, nullptr);

@@ -80,9 +80,10 @@ void Reword(const ServerError& error, const std::string& names, bool several) {
   const std::string reworded = IsCancel(error)
                                    ? std::string(message) + ", while waiting for " + shards
                                    : shards + ": " + std::string(message);
+  if (error.data->assoc_context == nullptr) return;  // There was no room to copy it.
   // Another error of the server would free this one.
   auto* kept = static_cast<char*>(MemoryContextAllocExtended(
-      GetMemoryChunkContext(error.data), reworded.size() + 1, MCXT_ALLOC_NO_OOM | MCXT_ALLOC_ZERO));
+      error.data->assoc_context, reworded.size() + 1, MCXT_ALLOC_NO_OOM | MCXT_ALLOC_ZERO));
   if (kept == nullptr) return;
   reworded.copy(kept, reworded.size());
   error.data->message = kept;
