@@ -144,7 +144,7 @@ def test_under_a_cap_the_planner_does_without_the_models(db):
             with capped(db, headroom):
                 outcomes.append(planned_rows(db))
         except psycopg2.errors.OutOfMemory as error:
-            assert error.diag.message_detail, "only the server's own allocations may fail a plan"
+            assert error.diag.source_file != "boundary.cc", "only the server may fail a plan"
         assert planned_rows(db) == learned
         assert db.connection.notices == []
     assert outcomes[-1] == learned
