@@ -2,7 +2,7 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
@@ -109,20 +109,25 @@ def adapt(split: Split, count: int) -> list[Figures]:
     return steps
 
 
+def bytes_of_members(table: Baskets, query: Query) -> dict[str, int]:
+    return {name: int(size[0]) for name, size in table.detail([query], "bytes", "").items()}
+
+
 def trade_offs(table: Baskets, count: int) -> dict[str, dict[str, list[Figures]]]:
     """Section 4.2: for each length and member, its error, bytes and time at each setting."""
     queries = {length: table.draw(length, 2 * count, random.Random(length)) for length in (4, 8)}
     curves: dict[str, dict[str, list[Figures]]] = {str(length): {} for length in queries}
+    # All members need the items' own counts. A sample of almost no rows leaves out the specimens,
+    # which these queries don't use. The three itemset members share their bytes.
+    table.learn(replace(SWEEP[0], sample_fraction=1 / table.rows))
+    sizes = bytes_of_members(table, queries[4][0])
+    common = sizes["stack"] - sum(sizes[name] for name in STACKED if name != "bayes_net")
     for settings in SWEEP:
         table.learn(settings)
         for length, batch in queries.items():
             truth, shares = table.true_shares(batch), table.shares(batch)
             times = table.detail(batch, "microseconds", "default")
-            sizes = {
-                name: int(size[0]) for name, size in table.detail(batch[:1], "bytes", "").items()
-            }
-            # The three itemset members share their bytes, and all need the items' own counts.
-            common = sizes["stack"] - sum(sizes[name] for name in STACKED if name != "bayes_net")
+            sizes = bytes_of_members(table, batch[0])
             for member in MEMBERS:
                 curves[str(length)].setdefault(member, []).append(
                     {
