@@ -71,11 +71,11 @@ class Trial:
         self.sent[name] += 1
         self.answered[name] += error is None
         if error is not None and error.pgcode in (None, INTERNAL_ERROR):
-            # PostgreSQL has such errors of its own.
+            # PostgreSQL has such errors of its own, whose words may depend on a sampled row.
             stock = self.error_of(f"SET LOCAL ufl_qa.enable = off; {query}")
             if (
                 stock is None
-                or stock.diag.message_primary != error.diag.message_primary
+                or stock.diag.source_function != error.diag.source_function
                 or not error.pgcode
             ):
                 self.faults += 1

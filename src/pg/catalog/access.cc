@@ -15,6 +15,7 @@ extern "C" {
 #include <utils/acl.h>
 #include <utils/guc.h>
 #include <utils/rls.h>
+#include <utils/snapmgr.h>
 }
 
 namespace ufl::pg {
@@ -83,6 +84,12 @@ void RunAs(Oid role, FunctionRef<void()> body) {
   body();
   Call([&] { AtEOXact_GUC(false, level); });
   SetUserIdAndSecContext(caller, restrictions);
+}
+
+void UnderLatestSnapshot(FunctionRef<void()> body) {
+  Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
+  body();
+  Call([] { PopActiveSnapshot(); });
 }
 
 Oid OwnSchema() {

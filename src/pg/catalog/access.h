@@ -49,6 +49,10 @@ void RequireWritable(const char* command);
 // way to leave anything behind in the session. After an error, the rollback restores the caller.
 void RunAs(Oid role, FunctionRef<void()> body);
 
+// Like ANALYZE, `body` sees the tables as they are now, whatever the isolation level. Work at a
+// commit needs this too, for it has no snapshot.
+void UnderLatestSnapshot(FunctionRef<void()> body);
+
 // The schema ufl_qa, or InvalidOid.
 [[nodiscard]] Oid OwnSchema();
 

@@ -188,10 +188,7 @@ void LearnTable(Relation table) {
   const Progress progress;
   RunAs(table->rd_rel->relowner, [&] {
     const Outset outset = ReadOutset(table);
-    // Like ANALYZE, it learns the table as it is now, whatever the isolation level.
-    Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
-    LearnUnder(GetActiveSnapshot(), table, outset);
-    Call([] { PopActiveSnapshot(); });
+    UnderLatestSnapshot([&] { LearnUnder(GetActiveSnapshot(), table, outset); });
   });
 #ifdef __GLIBC__
   malloc_trim(0);  // Or a pooled connection would keep tens of megabytes for good.

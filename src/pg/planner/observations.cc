@@ -75,10 +75,9 @@ void StoreObservations() {
   Call([] { CommandCounterIncrement(); });
   for (auto& entry : batches) {
     Batch& batch = entry.second;
-    if (batch.examples.size() >= batch.due &&
-        !Attempt([&] { Store(entry.first.first, entry.first.second, batch); })) {
+    const auto store = [&] { Store(entry.first.first, entry.first.second, batch); };
+    if (batch.examples.size() >= batch.due && !Attempt([&] { UnderLatestSnapshot(store); }))
       batch.examples.clear();
-    }
     batch.committed = batch.examples.size();
   }
   // Weights are not worth a reader's wait for the disk, or for a standby that may be down.

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
 #include "pg/catalog/joins/key_coder.h"
 #include "pg/catalog/marker.h"
 #include "pg/catalog/options.h"
@@ -17,7 +18,6 @@ extern "C" {
 #include <catalog/pg_authid_d.h>
 #include <utils/guc.h>
 #include <utils/inval.h>
-#include <utils/snapmgr.h>
 #include <utils/syscache.h>
 }
 
@@ -173,12 +173,6 @@ std::vector<Link> FindLinks() {
     known.found_at = changes;
   }
   return known.links;
-}
-
-void UnderLatestSnapshot(FunctionRef<void()> body) {
-  Call([] { PushCopiedSnapshot(GetLatestSnapshot()); });
-  body();
-  Call([] { PopActiveSnapshot(); });
 }
 
 std::pair<std::string, std::string> WordsOf(const Link& link) {

@@ -7,7 +7,6 @@
 #include <string>
 #include <vector>
 
-#include "core/base/function_ref.h"
 #include "pg/backend/server.h"
 
 namespace ufl::pg {
@@ -37,9 +36,6 @@ struct Link {
 
 // It grows whenever a table's columns, keys or marker may have changed.
 [[nodiscard]] uint64_t DefinitionChanges();
-
-// Like ANALYZE, it sees the tables as they are now, whatever the isolation level.
-void UnderLatestSnapshot(FunctionRef<void()> body);
 
 // What learn_joins adds to the markers of the two tables: a token that both words share, and the
 // table's own columns. Neither names a table, so renaming and restoring leave the link as it is.

@@ -4,6 +4,7 @@
 #include "pg/catalog/joins/owed_builds.h"
 
 #include "pg/backend/boundary.h"
+#include "pg/catalog/access.h"
 #include "pg/catalog/joins/refresh.h"
 
 extern "C" {
@@ -29,7 +30,7 @@ void OnTransactionEvent(XactEvent event, void* /*unused*/) {
     Enter([] {
       const Debt owed = std::exchange(debt, {});
       if (!OidIsValid(OwnSchema())) return;  // The extension has been dropped since.
-      ShrinkToBudgets(RefreshJoins(owed.tables, owed.wait));
+      UnderLatestSnapshot([&] { ShrinkToBudgets(RefreshJoins(owed.tables, owed.wait)); });
     });
   }
 }
