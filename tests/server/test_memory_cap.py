@@ -21,6 +21,10 @@ CREATE INDEX ON sales (b);
 CREATE VIEW joined AS SELECT y, a, area, note, town::text FROM sales JOIN shops ON shop = id;
 CREATE TABLE kept AS SELECT matrix, model, matrix::text AS matrix_text, model::text AS model_text
   FROM ufl_qa.cofactors('joined') matrix, ufl_qa.fit(matrix, 'y') model;
+-- These use up every scrap of the heap.
+CREATE TABLE nodes AS
+  SELECT format('{%s}', string_agg(format('"%s":[[[[[]]]]]', n), ',')) AS json
+  FROM generate_series(1, 20000) n;
 ANALYZE;
 SELECT ufl_qa.learn_joins('{TABLE joined}');
 -- The planner itself learns rows that are newer than the model.
@@ -122,14 +126,10 @@ def test_under_a_cap_a_call_is_right_or_out_of_memory(db, name):
 
 @pytest.mark.parametrize("kind", ["model", "cofactor_matrix"])
 def test_a_sessions_first_exception_may_be_for_the_last_byte(db, kind):
-    start_afresh(db)
-    # Small nodes use up every scrap of the heap.
-    db.run("""CREATE TEMP TABLE texts (json text);
-              ALTER TABLE texts ALTER json SET STORAGE EXTERNAL;
-              INSERT INTO texts SELECT format('{%s}', string_agg(format('"%s":[[],""]', n), ','))
-              FROM generate_series(1, 40000) n""")
-    with capped(db, 2000), pytest.raises(psycopg2.errors.OutOfMemory):
-        db.run(f"SELECT json::ufl_qa.{kind} FROM texts")
+    for headroom in range(1500, 3000, 150):
+        start_afresh(db)
+        with capped(db, headroom), pytest.raises(psycopg2.errors.OutOfMemory):
+            db.run(f"SELECT json::ufl_qa.{kind} FROM nodes")
 
 
 def test_under_a_cap_the_planner_does_without_the_models(db):
