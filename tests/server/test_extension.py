@@ -29,6 +29,19 @@ def test_every_object_has_a_comment(db):
     assert [name for name, comment in members if not comment] == []
 
 
+def test_loading_leaves_every_setting_to_be_found(db):
+    others = ["ué.x", "é.x", "UFL.x", "ufl_qb.x", "zz.x"]
+    db.reconnect()
+    db.run("SET ufl_qa.max_terms = 7; " + "; ".join(f'SET "{name}" = 1' for name in others))
+    db.run("LOAD 'ufl_qa'")
+    names = db.column("SELECT name FROM pg_settings")
+    assert "ufl_qa.observe" in names
+    assert all(name[0].isalpha() for name in names)
+    for name in names + others:
+        assert db.value("SELECT current_setting(%s, true)", name) is not None, name
+    assert db.value("SHOW ufl_qa.max_terms") == "7"
+
+
 def test_includes_run_one_way():
     layers = [
         ["core/base"],
