@@ -89,6 +89,7 @@ def test_a_group_pays_only_for_its_own_levels(db):
     assert sorted(found) == sorted(sums)
 
 
+COLUMNS = ", ".join(f"i % {n + 2} AS x{n}" for n in range(31))
 THIRTY_ONE = "ARRAY(SELECT 'x' || generate_series(1, 31))"
 
 
@@ -98,6 +99,7 @@ THIRTY_ONE = "ARRAY(SELECT 'x' || generate_series(1, 31))"
         ("SELECT fit_regression('SELECT 1 AS y, i::text FROM endless', 'y')", "max_terms"),
         ("SET ufl_qa.max_terms = 20001", r"1 \.\. 20000"),
         (f"SELECT ufl_qa.best_subsets('endless', 'i', maybe => {THIRTY_ONE})", "at most 30"),
+        (f"SELECT ufl_qa.best_subsets('SELECT i, {COLUMNS} FROM endless', 'i')", "30 .* not 31"),
         ("SELECT ufl_qa.learn('endless')", "endless"),
         ("CREATE TEMP TABLE brief (i int); SELECT ufl_qa.learn('brief')", "temporary"),
         ("SELECT ufl_qa.learn('t', budget => '15kB')", "16 ?kB"),
@@ -108,3 +110,9 @@ def test_a_stated_limit_is_named_before_the_rows_are_read(db, statement, words):
     db.run(f"{TABLES}; LOAD 'ufl_qa'; SET statement_timeout = '1min'")
     with pytest.raises(psycopg2.DatabaseError, match=words):
         db.run(statement)
+
+
+def test_a_sure_feature_does_not_count_against_the_limit(db):
+    db.run(TABLES)
+    source = f"SELECT i, {COLUMNS} FROM t WHERE i < 200"
+    assert len(db.run("SELECT FROM ufl_qa.best_subsets(%s, 'i', '{x0}', top => 1)", source)) == 1

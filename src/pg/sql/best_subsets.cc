@@ -29,6 +29,15 @@ void AskForFeatures(const std::vector<std::string>& sure,
   options.features = std::move(maybe);
 }
 
+// So that too many are refused before the rows are read.
+void CheckSourceWidth(const FitRequest& request, size_t sure) {
+  const ScratchContext scratch;
+  const Statement statement = ParseStatement(request.arguments.Text("source"));
+  const CofactorRequest source(ColumnsOf(statement.query), request.options);
+  const size_t features = source.shape.features.size() - 1;  // The label is one too.
+  CheckMaybeCount(features - std::min(sure, features));
+}
+
 std::vector<std::string> FeatureNames(const CofactorMatrix& matrix, const Design& design) {
   std::vector<std::string> names;
   for (const size_t feature : design.features) names.push_back(matrix.FeatureName(feature));
@@ -43,6 +52,7 @@ UFL_SQL_FUNCTION(ufl_qa_best_subsets) {
   const size_t top = ReadTop(request.arguments);
   const auto sure_names = request.arguments.Texts("sure").value_or(std::vector<std::string>());
   AskForFeatures(sure_names, request.arguments.Texts("maybe"), request.options.features);
+  if (!request.is_matrix) CheckSourceWidth(request, sure_names.size());
   const FitProblem problem = request.Read();
   const std::vector<std::string> names = FeatureNames(problem.matrix, problem.design);
   std::vector<size_t> sure;
