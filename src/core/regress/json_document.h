@@ -28,7 +28,7 @@ struct Damage {
 // are empty, and so would end the process just when memory has run out.
 class JsonTree {
  public:
-  JsonTree() = default;
+  JsonTree() = default;  // NOLINT(bugprone-exception-escape)
   JsonTree(const JsonTree&) = delete;
   JsonTree& operator=(const JsonTree&) = delete;
   ~JsonTree() { Empty(root); }  // NOLINT(bugprone-exception-escape)

@@ -121,8 +121,7 @@ FuncExpr* Simplify(const SupportRequestSimplify* request) {
   const bool is_whole = columns.values == NIL || list_length(columns.values) > kMostColumns;
   if (is_whole && origins.empty()) return nullptr;
   std::vector<std::string> names;
-  for (Node* name : Each<Node>(is_whole ? NIL : columns.names))
-    names.emplace_back(strVal(name));
+  for (Node* name : Each<Node>(is_whole ? NIL : columns.names)) names.emplace_back(strVal(name));
   const Datum name_array = TextArrayDatum(names);
   const Datum origin_array = TextArrayDatum(origins);
   return Call([&] {
