@@ -37,6 +37,8 @@ run_clang_tidy() {
   quietly project_make generated || return
   flags=$(project_make --silent print-tidy-flags) || return
   export -f quietly say
+  # It spares the checks those of the libraries' templates that a file does not use.
+  flags+=' -fdelayed-template-parsing'
   # shellcheck disable=SC2086 # The flags are separate words.
   printf '%s\0' "$@" | xargs -0 -P "$(nproc)" -I{} bash -c 'quietly "$@"' bash \
     "$CLANG_TIDY" --quiet {} -- -xc++ $flags
