@@ -9,6 +9,7 @@
 #include "pg/query/scan/page_reader.h"
 
 extern "C" {
+#include <access/parallel.h>
 #include <access/table.h>
 #include <access/tableam.h>
 #include <catalog/pg_proc.h>
@@ -23,6 +24,9 @@ namespace {
 
 // Long enough for the kernel's read-ahead, and short enough that processes finish together.
 constexpr BlockNumber kClaimedBlocks = 256;
+// The leader waits for a worker's exit, which unmaps each buffer that it has read. So a worker
+// leaves the leader enough pages to fill that time.
+constexpr uint64 kReadsPerUnmapping = 8;
 
 // The two functions below may longjmp.
 
@@ -108,6 +112,9 @@ void PageFeed::ScanTable(size_t position, FunctionRef<void(const DatumBatch&)> c
     for (uint64 first = 0;
          (first = pg_atomic_fetch_add_u64(&next_blocks_[position], kClaimedBlocks)) < blocks;) {
       read(table.claimed.emplace_back(first), kClaimedBlocks);
+      const uint64 left = blocks - first;
+      if (IsParallelWorker() && left * kReadsPerUnmapping < table.claimed.size() * kClaimedBlocks)
+        break;
     }
   }
   Call([&] { reader->Close(); });
