@@ -152,6 +152,16 @@ def test_workers_share_the_pages_of_all_partitions_and_raise_their_errors(db):
     assert rows_and_sum(db, source) == truth(db, source)
 
 
+def test_a_fit_inside_a_worker_reads_every_row_itself(db):
+    db.run("""CREATE TABLE t (y) WITH (fillfactor = 10) AS SELECT generate_series(1, 99999);
+              CREATE FUNCTION mean() RETURNS float8 PARALLEL SAFE LANGUAGE plpgsql AS
+                $$BEGIN RETURN (SELECT estimate FROM fit_regression('t', 'y')); END$$;
+              SET parallel_setup_cost = 0; SET client_min_messages = debug1""")
+    db.force_parallel()
+    assert db.value("SELECT mean()") == pytest.approx(50_000, abs=1e-6)
+    assert not any("parallel workers" in notice for notice in db.connection.notices)
+
+
 def test_past_the_memory_limit_the_error_names_the_input(db):
     db.run(FACTS, 100_000)
     db.run("CREATE TABLE big AS SELECT x AS key FROM facts LIMIT 90000; ANALYZE")

@@ -70,6 +70,8 @@ std::unique_ptr<PageFeed> PageFeed::For(const PlannedStmt* plan) {
 }
 
 bool PageFeed::AllowsWorkers() const {
+  // A user's function that is marked PARALLEL SAFE can bring a fit into one, which may start none.
+  if (IsParallelWorker()) return false;
   return Call([&] {
     return std::ranges::all_of(tables_, [](const Table& table) {
       return get_rel_persistence(table.relation) != RELPERSISTENCE_TEMP &&
